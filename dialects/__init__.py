@@ -1,0 +1,1 @@
+"""The `tenon` and `trt` dialects, and what their ops share."""

@@ -1,0 +1,138 @@
+"""NumPy functions that ops of both dialects mean."""
+
+import math
+
+import numpy as np
+
+from tenon.dialects.dtypes import FLOATS, Array, extremes, widened
+from tenon.dialects.errors import TenonError
+
+
+def erf(x: Array) -> Array:
+    from scipy import special
+
+    return special.erf(x)
+
+
+def sigmoid(x: Array) -> Array:
+    return 1 / (1 + np.exp(-x))
+
+
+def softplus(x: Array) -> Array:
+    return np.logaddexp(x, 0)
+
+
+def relu(x: Array) -> Array:
+    return np.maximum(x, x.dtype.type(0))
+
+
+def gelu_erf(x: Array) -> Array:
+    return 0.5 * x * (1 + erf(x * math.sqrt(0.5)))
+
+
+GELU_CUBIC = 0.044715
+
+
+def gelu_tanh(x: Array) -> Array:
+    return 0.5 * x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + GELU_CUBIC * x * x * x)))
+
+
+def divide(lhs: Array, rhs: Array) -> Array:
+    """Integers round toward zero."""
+    return lhs / rhs if lhs.dtype in FLOATS else (lhs - np.fmod(lhs, rhs)) // rhs
+
+
+def power(base: Array, exponent: Array) -> Array:
+    """A negative power of an integer rounds toward zero."""
+    if base.dtype in FLOATS:
+        return np.power(base, exponent)
+    magnitude = np.power(base, np.abs(exponent))
+    return np.where((exponent < 0) & (np.abs(base) != 1), 0, magnitude)
+
+
+def reduce(x: Array, kind: str, axes: tuple[int, ...], keepdims: bool) -> Array:
+    x = widened(x)
+    if kind in ("max", "min"):
+        lowest, highest = extremes(x.dtype)
+        pick, initial = (np.max, lowest) if kind == "max" else (np.min, highest)
+        return pick(x, axes, keepdims=keepdims, initial=initial)
+    if kind == "prod":
+        return np.prod(x, axes, x.dtype, keepdims=keepdims)
+    total = np.sum(x, axes, x.dtype, keepdims=keepdims)
+    if kind == "sum":
+        return total
+    return divide(total, np.array(math.prod(x.shape[axis] for axis in axes), x.dtype))
+
+
+def cumulative_sum(x: Array, axis: int, exclusive: bool, reverse: bool) -> Array:
+    ordered = np.moveaxis(widened(x), axis, 0)[:: -1 if reverse else 1]
+    sums = np.cumsum(ordered, 0, ordered.dtype)
+    if exclusive:
+        sums = np.concatenate([np.zeros_like(sums[:1]), sums[:-1]])
+    return np.moveaxis(sums[:: -1 if reverse else 1], 0, axis)
+
+
+def softmax(x: Array, axis: int) -> Array:
+    x = widened(x)
+    weights = x - x.max(axis, keepdims=True, initial=-np.inf)
+    np.exp(weights, out=weights)
+    weights /= weights.sum(axis, keepdims=True)
+    return weights
+
+
+def layer_norm(x: Array, scale: Array, bias: Array, axes: tuple[int, ...], epsilon: float) -> Array:
+    x = widened(x)
+    centred = x - reduce(x, "mean", axes, keepdims=True)
+    centred /= np.sqrt(reduce(centred * centred, "mean", axes, keepdims=True) + epsilon)
+    centred *= widened(scale)
+    centred += widened(bias)
+    return centred
+
+
+def matmul(lhs: Array, rhs: Array, transpose_lhs: bool, transpose_rhs: bool) -> Array:
+    lhs, rhs = widened(lhs), widened(rhs)
+    lhs = lhs.mT if transpose_lhs else lhs
+    rhs = rhs.mT if transpose_rhs else rhs
+    if lhs.ndim >= rhs.ndim and math.prod(rhs.shape[:-2]) == 1:
+        # One large product is much faster than NumPy's loop over the batch.
+        rows = lhs.reshape(math.prod(lhs.shape[:-1]), lhs.shape[-1])
+        return (rows @ rhs.reshape(rhs.shape[-2:])).reshape(*lhs.shape[:-1], rhs.shape[-1])
+    return lhs @ rhs
+
+
+def check_indices(indices: Array, size: int, allow_negative: bool = True) -> None:
+    if indices.size:
+        for index in (indices.min(), indices.max()):
+            if not (-size if allow_negative else 0) <= index < size:
+                raise TenonError(f"index {index} is out of range for an axis of size {size}")
+
+
+def index_tuple(data: Array, indices: Array, allow_negative: bool = True) -> tuple[Array, ...]:
+    """The NumPy index for tuples along the last axis of `indices`."""
+    columns = tuple(np.moveaxis(indices, -1, 0))
+    for column, size in zip(columns, data.shape, strict=False):
+        check_indices(column, size, allow_negative)
+    return columns
+
+
+def element_index(
+    data: Array, indices: Array, axis: int, allow_negative: bool = True
+) -> tuple[Array, ...]:
+    """The NumPy index that takes `indices` along `axis`, and each own position elsewhere."""
+    check_indices(indices, data.shape[axis], allow_negative)
+    positions = np.indices(indices.shape, sparse=True)
+    return (*positions[:axis], indices, *positions[axis + 1 :])
+
+
+def strided_window(start: int, size: int, step: int, length: int) -> slice | Array:
+    """The NumPy index for `size` positions from `start` on, which must all exist."""
+    if size < 0:
+        raise TenonError(f"a slice cannot have {size} elements")
+    if size == 0:
+        return slice(0, 0)
+    last = start + (size - 1) * step
+    check_indices(np.array([start, last]), length, allow_negative=False)
+    if step == 0:
+        return np.full(size, start)
+    stop = last + (1 if step > 0 else -1)
+    return slice(start, stop if stop >= 0 else None, step)

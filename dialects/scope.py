@@ -1,0 +1,89 @@
+"""The dim names of one function: which are taken, and which tensor each can be read from."""
+
+from itertools import count
+
+from xdsl.dialects.builtin import TensorType
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.rewriter import InsertPoint
+
+from tenon.dialects.dims import Dim, is_named, names_in, symbol
+from tenon.dialects.dims.expr import complexity
+from tenon.dialects.errors import TenonError
+from tenon.dialects.types import dims_of
+
+MAX_TYPE_COMPLEXITY = 400
+"""A longer expression gets a name, so that expressions cannot grow from op to op without end."""
+
+
+def fits_a_type(dim: Dim) -> bool:
+    return isinstance(dim, int) or (is_named(dim) and complexity(dim) <= MAX_TYPE_COMPLEXITY)
+
+
+class DimScope:
+    def __init__(self) -> None:
+        self._taken: set[str] | None = None
+        self._counter = count()
+        self._given: dict[Dim, str] = {}
+        self._witnesses: dict[tuple[Block, str], SSAValue] = {}
+
+    def name(self, dim: Dim, point: InsertPoint) -> Dim:
+        """`dim` if a type can state it, or else a name for it that is new to the function."""
+        if fits_a_type(dim):
+            return dim
+        if dim not in self._given:
+            if self._taken is None:
+                self._taken = _names_used(_enclosing_points(point)[0].block)
+            names = (f"u{number}" for number in self._counter)
+            self._given[dim] = next(name for name in names if name not in self._taken)
+        # The new tensor may come before the witness that was found for this name.
+        self._witnesses.pop((point.block, self._given[dim]), None)
+        return symbol(self._given[dim])
+
+    def witness(self, name: str, point: InsertPoint) -> tuple[SSAValue, int]:
+        """The first tensor before `point` that has an axis of this name, and the axis."""
+        dim = symbol(name)
+        for place in _enclosing_points(point):
+            value = self._witnesses.get((place.block, name))
+            if value is None or not _is_live(value) or value.owner is place.insert_before:
+                value = _first_with(dim, place)
+            if value is not None:
+                self._witnesses[place.block, name] = value
+                return value, dims_of(value).index(dim)
+        raise TenonError(f"the dim {name!r} is not the size of any tensor's axis")
+
+
+def _enclosing_points(point: InsertPoint) -> list[InsertPoint]:
+    """`point`, and its place in each block around it, from the function's own block inward."""
+    points = [point]
+    while (op := points[-1].block.parent_op()) and op.parent and not isinstance(op, FuncOp):
+        points.append(InsertPoint.before(op))
+    return points[::-1]
+
+
+def _is_live(value: SSAValue) -> bool:
+    owner = value.owner
+    if isinstance(owner, Operation):
+        return owner.parent is not None and value in owner.results
+    return value in owner.args
+
+
+def _first_with(dim: Dim, point: InsertPoint) -> SSAValue | None:
+    def find(values: tuple[SSAValue, ...]) -> SSAValue | None:
+        return next(
+            (v for v in values if isinstance(v.type, TensorType) and dim in dims_of(v)), None
+        )
+
+    found = find(point.block.args)
+    for op in point.block.ops:
+        if found is not None or op is point.insert_before:
+            break
+        found = find(tuple(op.results))
+    return found
+
+
+def _names_used(block: Block) -> set[str]:
+    values: list[SSAValue] = [arg for inner in block.walk_blocks() for arg in inner.args]
+    values += (result for op in block.walk() for result in op.results)
+    tensors = (value for value in values if isinstance(value.type, TensorType))
+    return {name for tensor in tensors for name in names_in(*dims_of(tensor))}

@@ -1,0 +1,1 @@
+"""The `tenon` dialect, one module for each family of ops."""
