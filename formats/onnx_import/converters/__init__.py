@@ -1,0 +1,1 @@
+"""One function for each ONNX op, in one module for each family."""

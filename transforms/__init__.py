@@ -1,0 +1,1 @@
+"""Rewrite patterns and passes on the `tenon` dialect."""

@@ -1,0 +1,1 @@
+"""Canonicalization patterns, one module for each family of ops."""

@@ -1,0 +1,91 @@
+"""Rewrites a function to a fixed point.
+
+Each sweep visits the ops once, in order, and for each refines its types, folds it, applies a
+pattern or merges it with its twin. So a fact about shapes reaches the end of the function in one
+sweep, where xDSL's worklist would visit an op again for each path that leads to it.
+"""
+
+from collections import ChainMap
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeAlias
+
+from xdsl.dialects.func import FuncOp, ReturnOp
+from xdsl.ir import Block, Operation
+from xdsl.rewriter import InsertPoint
+
+from tenon.dialects.base import TensorOp
+from tenon.dialects.builder import TensorBuilder
+from tenon.dialects.tenon.constants import DataOp
+from tenon.dialects.tenon.movement import IdentityOp
+from tenon.dialects.tensor import Tensor
+from tenon.transforms.editing import (
+    erase_dead,
+    forget_name,
+    redirect,
+    refine_types,
+    replace_op,
+    settle_signature,
+)
+
+Rewrite: TypeAlias = Callable[[Operation, TensorBuilder], Sequence[Tensor] | None]
+_Twins: TypeAlias = ChainMap[Hashable, TensorOp]
+
+
+def rewrite_function(function: FuncOp, rewrite: Rewrite, infer_types: bool = True) -> None:
+    """Without `infer_types`, the ops that stay keep their types and are not folded."""
+    for block in function.body.blocks:
+        erase_dead(list(block.walk()))
+        sweeper = _Sweeper(TensorBuilder(InsertPoint.at_end(block)), rewrite, infer_types)
+        while sweeper.sweep(block, ChainMap()):
+            pass
+    if len(function.body.blocks) == 1 and isinstance(function.body.block.last_op, ReturnOp):
+        settle_signature(function)
+
+
+class _Sweeper:
+    def __init__(self, builder: TensorBuilder, rewrite: Rewrite, infer_types: bool) -> None:
+        self.builder, self.rewrite, self.infer_types = builder, rewrite, infer_types
+
+    def sweep(self, block: Block, twins: _Twins) -> bool:
+        changed = False
+        pending = list(block.ops)[::-1]
+        while pending:
+            op = pending.pop()
+            if op.parent is not block:
+                continue
+            for region in op.regions:
+                for inner in region.blocks:
+                    # The region of a foreign op may be isolated from the values around it.
+                    visible = twins.new_child() if isinstance(op, TensorOp) else ChainMap()
+                    changed |= self.sweep(inner, visible)
+            self.builder.move_before(op)
+            changed |= self._visit(op, twins)
+            pending += reversed(self.builder.created)
+        return changed
+
+    def _visit(self, op: Operation, twins: _Twins) -> bool:
+        builder, replacement, changed = self.builder, None, False
+        if self.infer_types and isinstance(op, TensorOp) and not isinstance(op, DataOp):
+            specs = op.infer()
+            changed = refine_types(op, specs, builder)
+            if not (isinstance(op, IdentityOp) and op.label):
+                replacement = builder.fold(op, specs)
+        if new := replacement or self.rewrite(op, builder):
+            replace_op(op, [tensor.value for tensor in new], builder)
+            return True
+        return self._merge(op, twins) or changed
+
+    def _merge(self, op: Operation, twins: _Twins) -> bool:
+        if not isinstance(op, TensorOp) or op.regions or not op.results:
+            return False
+        key = (type(op), *op.operands, *map(op.properties.get, op.PLAIN_PROPERTIES))
+        twin = twins.get(key)
+        if twin is None or twin.parent is None or twin is op:
+            twins[key] = op
+            return False
+        if isinstance(op, IdentityOp) and op.result_types != twin.result_types:
+            return False
+        for result in twin.results:
+            forget_name(result)
+        redirect(op, twin.results, self.builder)
+        return True

@@ -1,0 +1,165 @@
+"""Changes to a function that keep its types and its tensor names true."""
+
+from collections.abc import Iterable, Sequence
+
+from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
+from xdsl.dialects.func import FuncOp, ReturnOp
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from tenon.dialects.base import TensorOp, inputs_of
+from tenon.dialects.builder import TensorBuilder
+from tenon.dialects.dims import Dim, is_named, symbol_name
+from tenon.dialects.dtypes import FLOATS
+from tenon.dialects.functions import (
+    RESULT_NAMES,
+    returned_values,
+    set_tensor_name,
+    tensor_name,
+)
+from tenon.dialects.scope import fits_a_type
+from tenon.dialects.tenon.movement import IdentityOp
+from tenon.dialects.types import Spec, dtype_of, spec_of
+
+_DEEPEST_MATCH = 16
+
+
+def has_fixed_type(value: SSAValue) -> bool:
+    """Whether an op of another dialect reads the value, and so relies on its exact type."""
+    return any(not isinstance(use.operation, TensorOp | ReturnOp) for use in value.uses)
+
+
+def as_type(value: SSAValue, type: Attribute, builder: TensorBuilder) -> SSAValue:
+    if value.type == type:
+        return value
+    identity = IdentityOp.create(operands=[value], result_types=[type], location=builder.location)
+    builder.insert(identity)
+    return identity.result
+
+
+def refine_types(
+    op: TensorOp, specs: Sequence[Spec], builder: TensorBuilder, keep_names: bool = True
+) -> bool:
+    """Gives the op's results the inferred types, and tells whether any changed."""
+
+    def refined(inferred: Dim, declared: Dim) -> Dim:
+        defines_name = not is_named(declared) or symbol_name(declared) is not None
+        return declared if keep_names and defines_name and not fits_a_type(inferred) else inferred
+
+    changed = False
+    for result, inferred in zip(op.results, specs, strict=True):
+        declared = spec_of(result)
+        if declared == inferred or has_fixed_type(result):
+            continue
+        dims = tuple(map(refined, inferred.dims, declared.dims))
+        if (inferred.dtype, dims) != declared:
+            Rewriter.replace_value_with_new_type(
+                result, builder.type_for(Spec(inferred.dtype, dims))
+            )
+            changed = True
+    return changed
+
+
+def replace_op(op: Operation, values: Sequence[SSAValue], builder: TensorBuilder) -> None:
+    """Replaces `op` by values that `builder` made for it, or that were there before."""
+    _update_tensor_names(op, values, set(builder.created))
+    redirect(op, values, builder)
+
+
+def redirect(op: Operation, values: Sequence[SSAValue], builder: TensorBuilder) -> None:
+    """Makes the readers of `op` read `values`, and erases it."""
+    for result, value in zip(op.results, values, strict=True):
+        if value.type != result.type and has_fixed_type(result):
+            value = as_type(value, result.type, builder)
+        result.replace_all_uses_with(value)
+    erase_dead([op, *builder.created], force=op)
+
+
+def erase_dead(candidates: Iterable[Operation], force: Operation | None = None) -> None:
+    """Erases the candidates that nothing reads, and then whatever only they read."""
+    pending = list(candidates)
+    while pending:
+        op = pending.pop()
+        if op.parent is not None and (op is force or _is_dead(op)):
+            pending += (value.op for value in inputs_of(op) if isinstance(value, OpResult))
+            Rewriter.erase_op(op)
+
+
+def _is_dead(op: Operation) -> bool:
+    if isinstance(op, IdentityOp) and op.label:
+        return False
+    results = op.results
+    return isinstance(op, TensorOp) and bool(results) and all(r.first_use is None for r in results)
+
+
+def _update_tensor_names(op: Operation, values: Sequence[SSAValue], new: set[Operation]) -> None:
+    """A name stays only on a tensor through which exactly its old readers are still computed.
+
+    The gradient at a tensor that a rewrite has bypassed would silently lack a part.
+    """
+    read = (operand for new_op in new for operand in inputs_of(new_op))
+    reused = {value for value in (*read, *values) if value.owner not in new}
+    reached: set[SSAValue] = set()
+    bypassed: dict[SSAValue, bool] = {}
+
+    def leads_to_reused(value: SSAValue, depth: int) -> bool:
+        if value in reused:
+            reached.add(value)
+            return True
+        if value not in bypassed:
+            owner = value.owner
+            goes_on = isinstance(owner, TensorOp) and depth > 0 and dtype_of(value) in FLOATS
+            operands = owner.operands if goes_on and isinstance(owner, Operation) else ()
+            bypassed[value] = sum(leads_to_reused(operand, depth - 1) for operand in operands) > 0
+        return bypassed[value]
+
+    for operand in op.operands:
+        leads_to_reused(operand, _DEEPEST_MATCH)
+    for value in (*(v for v, is_bypassed in bypassed.items() if is_bypassed), *reused - reached):
+        forget_name(value)
+    for result, value in zip(op.results, values, strict=True):
+        if RESULT_NAMES in op.attributes and isinstance(value, OpResult) and value.op in new:
+            set_tensor_name(value, tensor_name(result))
+
+
+def forget_name(value: SSAValue) -> None:
+    if isinstance(value, OpResult) and RESULT_NAMES in value.op.attributes:
+        set_tensor_name(value, None)
+
+
+def inline(block: Block, arguments: Sequence[SSAValue], builder: TensorBuilder) -> list[SSAValue]:
+    """Copies a block's ops to the builder's place, and gives the values that the block returns."""
+    copies: dict[SSAValue, SSAValue] = dict(zip(block.args, arguments, strict=True))
+    *body, terminator = block.ops
+    for op in body:
+        copy = op.clone(copies) if op.regions else op.clone_without_regions(copies)
+        builder.insert(copy)
+        for inner in copy.walk(region_first=True):
+            if isinstance(inner, TensorOp):
+                # New names, since two copies of an op need not give the same size.
+                refine_types(inner, inner.infer(), builder, keep_names=False)
+        copies.update(zip(op.results, copy.results, strict=True))
+    return [copies.get(value, value) for value in terminator.operands]
+
+
+def settle_signature(function: FuncOp) -> None:
+    """Makes the function's result types agree with what it now returns."""
+    terminator = function.body.block.last_op
+    declared = function.function_type.outputs.data
+    if not isinstance(terminator, ReturnOp) or tuple(terminator.operand_types) == declared:
+        return
+    if not is_referenced(function):
+        function.update_function_type()
+        return
+    builder = TensorBuilder(InsertPoint.before(terminator))
+    pairs = zip(returned_values(function), declared, strict=True)
+    terminator.set_operands([as_type(value, type, builder) for value, type in pairs])
+
+
+def is_referenced(function: FuncOp) -> bool:
+    module, symbol = function.parent_op(), SymbolRefAttr(function.sym_name)
+    return isinstance(module, ModuleOp) and any(
+        symbol in (*op.properties.values(), *op.attributes.values())
+        for op in module.walk()
+        if not isinstance(op, TensorOp)
+    )
