@@ -1,0 +1,37 @@
+"""Tenon: a tensor compiler that puts models, and their gradients, on TensorRT."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tenon.compiling import build as build
+    from tenon.compiling import compile as compile
+    from tenon.derivatives import grad as grad
+    from tenon.dialects.errors import TenonError as TenonError
+    from tenon.dialects.tracing import trace as trace
+    from tenon.files import load as load
+    from tenon.optimizing import optimize as optimize
+
+# Each name is imported when it is first used, so that `import tenon` costs nothing.
+_NAMES_BY_MODULE = {
+    "compiling": ("build", "compile"),
+    "derivatives": ("grad",),
+    "dialects.errors": ("TenonError",),
+    "dialects.tracing": ("trace",),
+    "files": ("load",),
+    "optimizing": ("optimize",),
+}
+_MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+
+__all__ = sorted(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'tenon' has no attribute {name!r}")
+    globals()[name] = getattr(importlib.import_module(f"tenon.{_MODULES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,23 @@
+"""Running passes on a copy of a module."""
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from tenon.dialects.errors import TenonError
+from tenon.transforms.pipeline import OptimizePass
+
+
+def transformed(module: ModuleOp, *passes: ModulePass) -> ModuleOp:
+    """A copy of the module, which shares its weights, after the passes."""
+    if not isinstance(module, ModuleOp):
+        raise TenonError(f"expected a module, as tenon.load gives, not {type(module).__name__}")
+    copy = module.clone()
+    for module_pass in passes:
+        module_pass.apply(Context(), copy)
+    return copy
+
+
+def optimize(module: ModuleOp) -> ModuleOp:
+    """The module after the default pipeline."""
+    return transformed(module, OptimizePass())

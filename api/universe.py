@@ -1,0 +1,30 @@
+"""The xDSL plug-in. Nothing is imported until a pipeline asks for it."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any
+
+from xdsl.universe import Universe
+
+PASSES = {
+    "tenon-canonicalize": "transforms.canonicalize:CanonicalizePass",
+    "tenon-expand-grad": "transforms.grad:ExpandGradPass",
+    "tenon-freeze-weights": "transforms.canonicalize:FreezeWeightsPass",
+    "tenon-grad": "transforms.grad:GradPass",
+    "tenon-lower-to-trt": "lowering.passes:LowerToTrtPass",
+    "tenon-optimize": "transforms.pipeline:OptimizePass",
+    "tenon-partition": "lowering.passes:PartitionPass",
+}
+
+
+def _lazy(path: str) -> Callable[[], Any]:
+    return lambda: resolve_name(f"tenon.{path}")
+
+
+UNIVERSE = Universe(
+    all_dialects={
+        "tenon": lambda: _lazy("dialects.registry:tenon_dialect")()(),
+        "trt": lambda: _lazy("dialects.registry:trt_dialect")()(),
+    },
+    all_passes={name: _lazy(path) for name, path in PASSES.items()},
+)

@@ -1,0 +1,1 @@
+"""From the `tenon` dialect to TensorRT engines."""

@@ -1,0 +1,1 @@
+"""The INetworkDefinition calls for each op of the `trt` dialect."""

@@ -1,0 +1,1 @@
+"""Patterns that lower `tenon` ops, one module for each family."""

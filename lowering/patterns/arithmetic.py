@@ -1,0 +1,49 @@
+"""Reductions, products and normalizations."""
+
+from tenon.dialects.dtypes import INTEGERS
+from tenon.dialects.tenon.matmul import MatMulOp
+from tenon.dialects.tenon.normalization import LayerNormOp, SoftmaxOp
+from tenon.dialects.tenon.reductions import CumSumOp, ReduceOp
+from tenon.dialects.tensor import Tensor
+from tenon.dialects.trt.arithmetic import (
+    CumulativeLayer,
+    MatrixMultiplyLayer,
+    NormalizationLayer,
+    ReduceLayer,
+    SoftmaxLayer,
+)
+from tenon.dialects.types import volume
+from tenon.lowering.legalize import LOWERING
+from tenon.lowering.patterns.elementwise import same_rank
+
+
+@LOWERING.on(ReduceOp)
+def reduce(op: ReduceOp, data: Tensor) -> Tensor:
+    if op.kind == "mean" and data.dtype in INTEGERS:
+        return data.sum(op.axes, op.keepdims) / volume(data.dims[axis] for axis in op.axes)
+    return data.apply(ReduceLayer, **op.plain_properties()) if op.axes else data
+
+
+@LOWERING.on(CumSumOp)
+def cumsum(op: CumSumOp, data: Tensor) -> Tensor:
+    return data.apply(CumulativeLayer, **op.plain_properties())
+
+
+@LOWERING.on(MatMulOp)
+def matmul(op: MatMulOp, lhs: Tensor, rhs: Tensor) -> Tensor:
+    return lhs.builder.emit(MatrixMultiplyLayer, *same_rank(lhs, rhs), **op.plain_properties())
+
+
+@LOWERING.on(SoftmaxOp)
+def softmax(op: SoftmaxOp, data: Tensor) -> Tensor:
+    return data.apply(SoftmaxLayer, axis=op.axis)
+
+
+@LOWERING.on(LayerNormOp)
+def layer_norm(op: LayerNormOp, data: Tensor, scale: Tensor, bias: Tensor) -> Tensor:
+    spanned = tuple(size if axis in op.axes else 1 for axis, size in enumerate(data.dims))
+    _, scale, bias = same_rank(data, scale, bias)
+    if scale.dims == bias.dims == spanned:
+        return data.apply(NormalizationLayer, scale, bias, **op.plain_properties())
+    one, zero = (data.builder.full(spanned, value, data.dtype) for value in (1, 0))
+    return data.apply(NormalizationLayer, one, zero, **op.plain_properties()) * scale + bias

@@ -1,0 +1,106 @@
+"""Elementwise ops. TensorRT broadcasts only between tensors of equal rank."""
+
+from tenon.dialects.base import TensorOp
+from tenon.dialects.dtypes import BOOL, FLOATS
+from tenon.dialects.errors import UnsupportedError
+from tenon.dialects.tenon import binary, unary
+from tenon.dialects.tenon import trigonometry as trig
+from tenon.dialects.tensor import Tensor
+from tenon.dialects.trt.pointwise import (
+    ActivationLayer,
+    CastLayer,
+    ElementwiseLayer,
+    SelectLayer,
+    UnaryLayer,
+)
+from tenon.lowering.legalize import LOWERING
+
+_ELEMENTWISE = {
+    binary.AddOp: "SUM",
+    binary.SubOp: "SUB",
+    binary.MulOp: "PROD",
+    binary.DivOp: "DIV",
+    binary.PowOp: "POW",
+    binary.MinOp: "MIN",
+    binary.MaxOp: "MAX",
+    binary.AndOp: "AND",
+    binary.OrOp: "OR",
+    binary.EqualOp: "EQUAL",
+    binary.LessOp: "LESS",
+}
+_UNARY = (
+    *(unary.NegOp, unary.AbsOp, unary.SignOp, unary.ExpOp, unary.LogOp, unary.SqrtOp, unary.ErfOp),
+    *(unary.FloorOp, unary.CeilOp, unary.RoundOp, unary.IsNanOp, unary.IsInfOp, unary.NotOp),
+    *(trig.SinOp, trig.CosOp, trig.TanOp, trig.AsinOp, trig.AcosOp, trig.AtanOp),
+    *(trig.SinhOp, trig.CoshOp, trig.AsinhOp, trig.AcoshOp, trig.AtanhOp),
+)
+
+
+def same_rank(*tensors: Tensor) -> list[Tensor]:
+    rank = max(tensor.rank for tensor in tensors)
+    return [tensor.with_rank(rank) for tensor in tensors]
+
+
+def _enum_name(op: TensorOp) -> str:
+    return op.name.removeprefix("tenon.").replace("_", "").upper()
+
+
+def _elementwise(operation: str, lhs: Tensor, rhs: Tensor) -> Tensor:
+    return lhs.builder.emit(ElementwiseLayer, *same_rank(lhs, rhs), operation=operation)
+
+
+@LOWERING.on(binary.EqualOp)
+def compare_booleans(op: binary.EqualOp, lhs: Tensor, rhs: Tensor) -> Tensor | None:
+    return ~_elementwise("XOR", lhs, rhs) if lhs.dtype == BOOL else None
+
+
+@LOWERING.on(*_ELEMENTWISE)
+def elementwise(op: binary.BinaryOp, lhs: Tensor, rhs: Tensor) -> Tensor:
+    return _elementwise(_ELEMENTWISE[type(op)], lhs, rhs)
+
+
+@LOWERING.on(binary.ModOp)
+def mod(op: binary.ModOp, lhs: Tensor, rhs: Tensor) -> Tensor:
+    if lhs.dtype in FLOATS:
+        raise UnsupportedError("TensorRT has no exact remainder of floats")
+    return lhs - _elementwise("FLOOR_DIV", lhs, rhs) * rhs
+
+
+@LOWERING.on(*_UNARY)
+def unary_layer(op: unary.UnaryOp, x: Tensor) -> Tensor:
+    return x.apply(UnaryLayer, operation=_enum_name(op))
+
+
+@LOWERING.on(unary.ReluOp)
+def integer_relu(op: unary.ReluOp, x: Tensor) -> Tensor | None:
+    return None if x.dtype in FLOATS else x.maximum(0)
+
+
+@LOWERING.on(unary.ReluOp, unary.SigmoidOp, unary.TanhOp)
+def activation(op: unary.UnaryOp, x: Tensor) -> Tensor:
+    return x.apply(ActivationLayer, operation=_enum_name(op))
+
+
+@LOWERING.on(unary.GeluOp)
+def gelu(op: unary.GeluOp, x: Tensor) -> Tensor:
+    return x.apply(ActivationLayer, operation="GELU_TANH" if op.approximate else "GELU_ERF")
+
+
+@LOWERING.on(unary.SoftplusOp)
+def softplus(op: unary.SoftplusOp, x: Tensor) -> Tensor:
+    """TensorRT documents its own as `log(exp(x) + 1)`, which overflows."""
+    small = (-x.apply(unary.AbsOp)).exp()
+    rounded = small + 1
+    # log1p: the quotient undoes the rounding of the sum.
+    logarithm = rounded.equals(1).where(small, rounded.log() * (small / (rounded - 1)))
+    return x.apply(unary.ReluOp) + logarithm
+
+
+@LOWERING.on(binary.SelectOp)
+def select(op: binary.SelectOp, *operands: Tensor) -> Tensor:
+    return operands[0].builder.emit(SelectLayer, *same_rank(*operands))
+
+
+@LOWERING.on(unary.CastOp)
+def cast(op: unary.CastOp, x: Tensor) -> Tensor:
+    return x.apply(CastLayer, dtype=op.dtype)

@@ -1,0 +1,46 @@
+"""Gathers, and scatters that overwrite."""
+
+from collections.abc import Sequence
+
+from tenon.dialects.dims import Dim
+from tenon.dialects.tenon.indexing import GatherElementsOp, GatherNDOp, GatherOp, ScatterNDOp
+from tenon.dialects.tensor import Tensor
+from tenon.dialects.trt.indexing import GatherLayer, ScatterLayer
+from tenon.lowering.legalize import LOWERING
+
+
+def wrap_negative(indices: Tensor, sizes: Sequence[Dim]) -> Tensor:
+    """Counts each index from the start. `sizes` broadcasts along the last axis."""
+    if (known := indices.constant) is not None and (known >= 0).all():
+        return indices
+    shape = () if len(sizes) == 1 else (len(sizes),)
+    return (indices < 0).where(indices + indices.builder.dims(sizes, shape, indices.dtype), indices)
+
+
+def wrap_tuples(indices: Tensor, data: Tensor) -> Tensor:
+    depth = indices.dims[-1]
+    assert isinstance(depth, int)
+    return wrap_negative(indices, data.dims[:depth])
+
+
+@LOWERING.on(GatherOp)
+def gather(op: GatherOp, data: Tensor, indices: Tensor) -> Tensor:
+    return data.apply(GatherLayer, indices, axis=op.axis)
+
+
+@LOWERING.on(GatherElementsOp)
+def gather_elements(op: GatherElementsOp, data: Tensor, indices: Tensor) -> Tensor:
+    wrapped = wrap_negative(indices, [data.dims[op.axis]])
+    return data.apply(GatherLayer, wrapped, mode="ELEMENT", axis=op.axis)
+
+
+@LOWERING.on(GatherNDOp)
+def gather_nd(op: GatherNDOp, data: Tensor, indices: Tensor) -> Tensor:
+    return data.apply(GatherLayer, wrap_tuples(indices, data), mode="ND")
+
+
+@LOWERING.on(ScatterNDOp)
+def scatter_nd(op: ScatterNDOp, data: Tensor, indices: Tensor, updates: Tensor) -> Tensor | None:
+    if op.reduction != "none":
+        return None
+    return data.apply(ScatterLayer, wrap_tuples(indices, data), updates, mode="ND")
