@@ -16,6 +16,7 @@ from xdsl.printer import Printer
 
 from tenon.dialects.dtypes import BOOL, FLOATS, Array, DType, extremes, to_dtype
 from tenon.dialects.errors import TenonError
+from tenon.dialects.file_mapping import aligned_copy, check_intact
 from tenon.dialects.types import tensor_type
 
 INLINE_ELEMENTS = 64
@@ -26,34 +27,51 @@ INLINE_ELEMENTS = 64
 class TensorData:
     dtype: DType
     shape: tuple[int, ...]
-    loaded: Array | None
+    _view: Array | None
     """None after parsing a reference, until the weights file is read."""
     key: str | None = None
     """The name in the weights file. Data without one prints inline."""
 
     @staticmethod
     def of(array: Array, key: str = "constant") -> TensorData:
-        """Refers to `array` without copying it."""
-        view = array.view()
+        """Refers to a large `array` without copying it."""
+        is_stored = array.size > INLINE_ELEMENTS
+        view = array.view() if is_stored else array.copy()
         view.flags.writeable = False
-        return TensorData(
-            view.dtype, view.shape, view, key if view.size > INLINE_ELEMENTS else None
-        )
+        return TensorData(view.dtype, view.shape, view, key if is_stored else None)
+
+    @property
+    def loaded(self) -> Array | None:
+        """The elements where they lie, which in a file may be at any address."""
+        if self._view is not None and self.key is not None:
+            check_intact(self._view)
+        return self._view
+
+    @property
+    def in_place(self) -> Array:
+        """`loaded`, for a reader that cannot do without."""
+        if (view := self.loaded) is None:
+            raise TenonError(f"the weight {self.key!r} was read without its weights file")
+        return view
 
     @property
     def array(self) -> Array:
-        if self.loaded is None:
-            raise TenonError(f"the weight {self.key!r} was read without its weights file")
-        return self.loaded
+        """The elements at an address that suits their type, as BLAS and TensorRT need them."""
+        view = self.in_place
+        return view if view.flags.aligned else self._aligned
+
+    @cached_property
+    def _aligned(self) -> Array:
+        return aligned_copy(self.in_place)
 
     @cached_property
     def _identity(self) -> Hashable:
-        if self.loaded is None:
+        if self._view is None:
             return self.dtype, self.shape, self.key
         if self.key is None:
-            return self.dtype, self.shape, self.loaded.tobytes()
+            return self.dtype, self.shape, self._view.tobytes()
         # Stored arrays are equal when they are the same memory: hashing would read them whole.
-        return self.dtype, self.shape, self.loaded.ctypes.data, self.loaded.strides
+        return self.dtype, self.shape, self._view.ctypes.data, self._view.strides
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, TensorData) and self._identity == other._identity

@@ -10,6 +10,15 @@ from tenon.dialects.errors import TenonError
 from tenon.dialects.locations import describe
 from tenon.dialects.types import verify_encoding
 
+MAX_REGION_DEPTH = 48
+"""Parsing, cloning and printing recurse through regions, and must fit Python's stack."""
+_MAX_MESSAGE_LENGTH = 400
+
+
+def shortened(message: str) -> str:
+    """A message of xDSL's, which may quote an attribute of any length."""
+    return message if len(message) <= _MAX_MESSAGE_LENGTH else f"{message[:_MAX_MESSAGE_LENGTH]}..."
+
 
 def verify(module: ModuleOp) -> None:
     for function in module.ops:

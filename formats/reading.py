@@ -4,22 +4,20 @@ from collections.abc import Callable
 from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.parser import Parser
-from xdsl.utils.exceptions import ParseError
 
 from tenon.dialects.errors import TenonError
-from tenon.dialects.registry import new_context
 from tenon.dialects.verification import verify
+from tenon.formats.mlir_file import open_weights, require_weights
+from tenon.formats.mlir_text import parse_module
+from tenon.formats.sources import reading, source_bytes
 
 
 def read_model(path: Path) -> ModuleOp:
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
         raise TenonError(f"{path}: expected one of {', '.join(_READERS)}")
-    try:
+    with reading(path):
         return reader(path)
-    except OSError as error:
-        raise TenonError(f"{path}: {error.strerror}") from None
 
 
 def _read_onnx(path: Path) -> ModuleOp:
@@ -33,10 +31,9 @@ def _read_onnx(path: Path) -> ModuleOp:
 
 
 def _read_mlir(path: Path) -> ModuleOp:
-    try:
-        module = Parser(new_context(), path.read_text("utf-8-sig"), str(path)).parse_module()
-    except ParseError as error:
-        raise TenonError(str(error)) from None
+    module = parse_module(source_bytes(path).tobytes().decode("utf-8-sig"), str(path))
+    open_weights(module, path)
+    require_weights(module)
     verify(module)
     return module
 
