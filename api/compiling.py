@@ -5,24 +5,28 @@ from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tenon.dialects.errors import unknown_name
 from tenon.lowering.passes import PartitionPass
 from tenon.lowering.profiles import Span
 from tenon.optimizing import transformed
+from tenon.runtime.backends import chosen_backend
 from tenon.runtime.building import build_plan
 from tenon.runtime.model import CompiledModel
 from tenon.runtime.plan import Plan
 from tenon.transforms.pipeline import OptimizePass
 
 
-def compile(module: ModuleOp, backend: str = "numpy") -> CompiledModel:
+def compile(
+    module: ModuleOp,
+    backend: str = "auto",
+    *,
+    dims: Mapping[str, Span] | None = None,
+    examples: Sequence[Mapping[str, Any]] = (),
+    device: int | None = None,
+) -> CompiledModel:
     """A function from named inputs to named outputs."""
-    lowering = {"numpy": [], "trt-sim": [PartitionPass()]}
-    if backend not in lowering:
-        raise unknown_name("back end", backend, lowering)
-    return CompiledModel(
-        transformed(module, OptimizePass(freeze=True), *lowering[backend]), backend
-    )
+    backend = chosen_backend(backend, device)
+    lowering = [PartitionPass()] if backend == "trt-sim" else []
+    return CompiledModel(transformed(module, OptimizePass(freeze=True), *lowering), backend, dims)
 
 
 def build(
