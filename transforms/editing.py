@@ -62,7 +62,7 @@ def refine_types(
 
 def replace_op(op: Operation, values: Sequence[SSAValue], builder: TensorBuilder) -> None:
     """Replaces `op` by values that `builder` made for it, or that were there before."""
-    _update_tensor_names(op, values, set(builder.created))
+    update_tensor_names(op, values, set(builder.created))
     redirect(op, values, builder)
 
 
@@ -92,7 +92,7 @@ def _is_dead(op: Operation) -> bool:
     return isinstance(op, TensorOp) and bool(results) and all(r.first_use is None for r in results)
 
 
-def _update_tensor_names(op: Operation, values: Sequence[SSAValue], new: set[Operation]) -> None:
+def update_tensor_names(op: Operation, values: Sequence[SSAValue], new: set[Operation]) -> None:
     """A name stays only on a tensor through which exactly its old readers are still computed.
 
     The gradient at a tensor that a rewrite has bypassed would silently lack a part.
