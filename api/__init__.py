@@ -6,7 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tenon.compiling import build as build
     from tenon.compiling import compile as compile
+    from tenon.composing import call as call
+    from tenon.composing import weights as weights
     from tenon.derivatives import grad as grad
+    from tenon.derivatives import hvp as hvp
+    from tenon.derivatives import jvp as jvp
+    from tenon.derivatives import stop_gradient as stop_gradient
     from tenon.dialects.errors import TenonError as TenonError
     from tenon.dialects.tracing import trace as trace
     from tenon.files import load as load
@@ -15,7 +20,8 @@ if TYPE_CHECKING:
 # Each name is imported when it is first used, so that `import tenon` costs nothing.
 _NAMES_BY_MODULE = {
     "compiling": ("build", "compile"),
-    "derivatives": ("grad",),
+    "composing": ("call", "weights"),
+    "derivatives": ("grad", "hvp", "jvp", "stop_gradient"),
     "dialects.errors": ("TenonError",),
     "dialects.tracing": ("trace",),
     "files": ("load",),

@@ -11,9 +11,12 @@ PASSES = {
     "tenon-expand-grad": "transforms.grad:ExpandGradPass",
     "tenon-freeze-weights": "transforms.canonicalize:FreezeWeightsPass",
     "tenon-grad": "transforms.grad:GradPass",
+    "tenon-hvp": "transforms.forward_mode:HvpPass",
+    "tenon-jvp": "transforms.forward_mode:JvpPass",
     "tenon-lower-to-trt": "lowering.passes:LowerToTrtPass",
     "tenon-optimize": "transforms.pipeline:OptimizePass",
     "tenon-partition": "lowering.passes:PartitionPass",
+    "tenon-stop-gradient": "transforms.grad:StopGradientPass",
 }
 
 

@@ -12,6 +12,7 @@ from xdsl.ir import Operation, OpResult, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from tenon.dialects.base import TensorOp
+from tenon.dialects.checks import Requirement
 from tenon.dialects.dims import Dim, Read, Symbol, leaves, substitute
 from tenon.dialects.dtypes import I64, Array, DType
 from tenon.dialects.folding import fold
@@ -32,6 +33,8 @@ class TensorBuilder:
         self.scope = scope or DimScope()
         self.location: LocationAttr = UnknownLoc()
         self.created: list[Operation] = []
+        self.assumed: list[Requirement] = []
+        """The conditions of copied functions, which their ops may no longer state."""
 
     def __getitem__(self, value: SSAValue) -> Tensor:
         return Tensor(self, value)

@@ -11,6 +11,7 @@ from xdsl.rewriter import InsertPoint
 from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.dims import Dim, symbol
 from tenon.dialects.functions import make_function
+from tenon.dialects.requirements import record_requirements
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import tensor_type
 
@@ -32,4 +33,7 @@ def trace(
     builder = TensorBuilder(InsertPoint.at_end(block))
     outputs = function(*(builder[argument] for argument in block.args))
     named = [(name, tensor.value) for name, tensor in outputs.items()]
-    return ModuleOp([make_function(block, list(inputs), named)])
+    traced = make_function(block, list(inputs), named)
+    if builder.assumed:
+        record_requirements(traced, builder.assumed)
+    return ModuleOp([traced])

@@ -10,6 +10,7 @@ from tenon.dialects.tensor import Tensor
 from tenon.transforms.backward import GRADIENTS, Step, inactive
 
 inactive(unary.IsNanOp, unary.IsInfOp, unary.NotOp)
+inactive(unary.SignOp, unary.FloorOp, unary.CeilOp, unary.RoundOp)
 inactive(binary.AndOp, binary.OrOp, binary.EqualOp, binary.LessOp)
 
 _Slope = Callable[[Tensor, Tensor], Tensor]
@@ -41,11 +42,6 @@ _SLOPES: dict[type[unary.UnaryOp], _Slope] = {
 @GRADIENTS.on(*_SLOPES)
 def chain_rule(step: Step[unary.UnaryOp], x: Tensor) -> Tensor:
     return step.cotangent * _SLOPES[type(step.op)](x, step.result)
-
-
-@GRADIENTS.on(unary.SignOp, unary.FloorOp, unary.CeilOp, unary.RoundOp)
-def step_function(step: Step[unary.UnaryOp], x: Tensor) -> None:
-    return None
 
 
 @GRADIENTS.on(unary.NegOp)
