@@ -1,116 +1,138 @@
-"""Walks an ONNX graph, and builds a function from it."""
+"""Builds a module from an ONNX model. Of the declared types, only the inputs' are trusted."""
 
-from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 
 import onnx
 from xdsl.dialects.builtin import ModuleOp, TensorType
-from xdsl.ir import Block, OpResult
-from xdsl.rewriter import InsertPoint
+from xdsl.ir import Block, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
 
 from tenon.dialects.builder import TensorBuilder
-from tenon.dialects.checks import ShapeError
-from tenon.dialects.dims import Dim, symbol
-from tenon.dialects.dtypes import FLOATS
+from tenon.dialects.dims import Dim, Symbol, names_in, substitute, symbol, symbol_name
 from tenon.dialects.errors import TenonError, UnsupportedError
-from tenon.dialects.functions import make_function, set_tensor_name, tensor_name
-from tenon.dialects.locations import node_location
-from tenon.dialects.tenon.constants import ConstantOp
-from tenon.dialects.tenon.movement import IdentityOp
-from tenon.dialects.tensor import Tensor
-from tenon.dialects.tensor_data import TensorData
-from tenon.dialects.types import tensor_type
-from tenon.formats.onnx_import.node import Node, converter_for
+from tenon.dialects.functions import make_function
+from tenon.dialects.types import dims_of, dtype_of, tensor_type
+from tenon.formats.onnx_import.model import Model
+from tenon.formats.onnx_import.schemas import opsets_of
+from tenon.formats.onnx_import.scope import Scope, input_names_of
+from tenon.formats.onnx_import.values import Value, as_tensor, numpy_dtype
+from tenon.formats.onnx_tensors import TensorReader
+
+OLDEST_OPSET = 7
+_PLACEHOLDERS = frozenset({"", "?", "-1", "None", "none", "*"})
+"""What exporters write for a size with no name. Two of these need not be equal."""
 
 
-def import_model(model: onnx.ModelProto) -> ModuleOp:
-    graph = model.graph
-    _check_supported(graph)
-    initialized = {initializer.name for initializer in graph.initializer}
-    inputs = [info for info in graph.input if info.name not in initialized]
-    block = Block(arg_types=[_input_type(info) for info in inputs])
-    opsets = {"" if o.domain == "ai.onnx" else o.domain: o.version for o in model.opset_import}
-    importer = GraphImporter(TensorBuilder(InsertPoint.at_end(block)), opsets)
-    for info, argument in zip(inputs, block.args, strict=True):
-        importer.values[info.name] = importer.builder[argument]
-    results = importer.import_graph(graph)
-    outputs = [
-        (info.name, tensor.value) for info, tensor in zip(graph.output, results, strict=True)
-    ]
-    return ModuleOp([make_function(block, [info.name for info in inputs], outputs)])
+def import_model(proto: onnx.ModelProto, reader: TensorReader | None = None) -> ModuleOp:
+    """`reader` gives the array of each initializer and tensor attribute."""
+    model = Model(_upgraded(proto), reader or TensorReader())
+    model.check_supported()
+    graph = model.proto.graph
+    names = input_names_of(graph)
+    block = Block(arg_types=_input_types(graph, names))
+    builder = TensorBuilder(InsertPoint.at_end(block))
+    scope = Scope(model, builder, opsets_of(model.proto.opset_import), is_main=True)
+    scope.values.update(zip(names, map(builder.__getitem__, block.args), strict=True))
+    results = zip(graph.output, scope.import_graph(graph), strict=True)
+    outputs = {info.name: _output(info.name, value) for info, value in results}
+    function = make_function(block, names, outputs.items())
+    if renaming := _declared_names(graph, outputs, block):
+        _rename_dims(block, renaming)
+        function.update_function_type()
+    return ModuleOp([function])
 
 
-class GraphImporter:
-    def __init__(self, builder: TensorBuilder, opsets: dict[str, int]) -> None:
-        self.builder, self.opsets = builder, opsets
-        self.values: dict[str, Tensor] = {}
-
-    def import_graph(self, graph: onnx.GraphProto) -> list[Tensor]:
-        for initializer in graph.initializer:
-            self._import_initializer(initializer)
-        for node in graph.node:
-            self._import_node(node)
-        return [self._lookup(info.name) for info in graph.output]
-
-    def _lookup(self, name: str) -> Tensor:
-        if name not in self.values:
-            raise TenonError(f"the tensor {name!r} is read before anything defines it")
-        return self.values[name]
-
-    def _import_initializer(self, initializer: onnx.TensorProto) -> None:
-        name, array = initializer.name, onnx.numpy_helper.to_array(initializer)
-        self.builder.location = node_location(name)
-        if array.dtype in FLOATS:
-            self.values[name] = self.builder.weight(name, array)
-        else:
-            self.values[name] = self.builder.emit(ConstantOp, data=TensorData.of(array, name))
-
-    def _import_node(self, proto: onnx.NodeProto) -> None:
-        builder, name = self.builder, proto.name or next(iter(proto.output), proto.op_type)
-        builder.location, builder.created = node_location(name), []
-        converter = converter_for(proto)
-        assert converter is not None
-        try:
-            inputs = [
-                self._lookup(input_name) if input_name else None for input_name in proto.input
-            ]
-            results = converter(Node(proto, self.opsets.get(proto.domain, 1), builder), *inputs)
-        except ShapeError:
-            raise
-        except TenonError as error:
-            raise type(error)(f"node {name!r} ({proto.op_type}): {error}") from None
-        outputs = [results] if isinstance(results, Tensor) else results
-        for output_name, tensor in zip(proto.output, outputs, strict=False):
-            if output_name and tensor is not None:
-                self.values[output_name] = self._named(tensor, output_name)
-
-    def _named(self, tensor: Tensor, name: str) -> Tensor:
-        """Gives a float tensor a value of its own that carries its name, for `wrt`."""
-        if tensor.dtype not in FLOATS or tensor.constant is not None:
-            return tensor
-        if tensor.value.owner not in self.builder.created or tensor_name(tensor.value):
-            tensor = tensor.apply(IdentityOp)
-        assert isinstance(tensor.value, OpResult)
-        set_tensor_name(tensor.value, name)
-        return tensor
+def _upgraded(proto: onnx.ModelProto) -> onnx.ModelProto:
+    if not proto.graph.output:
+        raise TenonError("the model has no outputs")
+    if not proto.opset_import:
+        raise TenonError("the model imports no opset")
+    if (opset := opsets_of(proto.opset_import).get("", OLDEST_OPSET)) >= OLDEST_OPSET:
+        return proto
+    try:
+        return onnx.version_converter.convert_version(proto, OLDEST_OPSET)
+    except (RuntimeError, onnx.version_converter.ConvertError):
+        problem = f"ONNX cannot convert this model from opset {opset} to {OLDEST_OPSET}"
+        raise UnsupportedError(f"{problem}, the oldest that Tenon reads") from None
 
 
-def _check_supported(graph: onnx.GraphProto) -> None:
-    missing = [node for node in graph.node if converter_for(node) is None]
-    if missing:
-        example = {node.op_type: node.name or node.output[0] for node in reversed(missing)}
-        counts = Counter(node.op_type for node in missing)
-        lines = (f"\n  {op} x{count}, such as node {example[op]!r}" for op, count in counts.items())
-        raise UnsupportedError("the model has ops that Tenon lacks:" + "".join(lines))
+def _output(name: str, value: Value) -> SSAValue:
+    try:
+        return as_tensor(value).value
+    except UnsupportedError as error:
+        raise UnsupportedError(f"output {name!r}: {error}") from None
 
 
-def _input_type(info: onnx.ValueInfoProto) -> TensorType:
-    tensor = info.type.tensor_type
-    if not tensor.HasField("shape"):
-        raise UnsupportedError(f"input {info.name!r} must be a tensor of known rank")
-    dims: list[Dim] = [
+def _declared_dims(info: onnx.ValueInfoProto) -> list[int | str | None]:
+    return [
         dim.dim_value
         if dim.HasField("dim_value") and dim.dim_value >= 0
-        else symbol(dim.dim_param or f"{info.name}_{axis}")
-        for axis, dim in enumerate(tensor.shape.dim)
+        else (None if dim.dim_param in _PLACEHOLDERS else dim.dim_param)
+        for dim in info.type.tensor_type.shape.dim
     ]
-    return tensor_type(onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type), dims)
+
+
+def _input_types(graph: onnx.GraphProto, names: Sequence[str]) -> list[TensorType]:
+    infos = {info.name: info for info in graph.input}
+    if len(infos) < len(graph.input):
+        raise TenonError("two inputs of the model have the same name")
+    taken = {dim for info in (*graph.input, *graph.output) for dim in _declared_dims(info)}
+
+    def dim_for(declared: int | str | None, stem: str) -> Dim:
+        if declared is None:
+            candidates = (stem + "_" * length for length in count())
+            taken.add(declared := next(name for name in candidates if name not in taken))
+        return declared if isinstance(declared, int) else symbol(declared)
+
+    def type_of(info: onnx.ValueInfoProto) -> TensorType:
+        if not info.type.HasField("tensor_type"):
+            raise UnsupportedError("expected a tensor, not a sequence, a map or an optional")
+        if not info.type.tensor_type.HasField("shape"):
+            raise UnsupportedError("the rank is unknown; declare a shape, with names for its sizes")
+        dims = [dim_for(dim, f"{info.name}_{i}") for i, dim in enumerate(_declared_dims(info))]
+        return tensor_type(numpy_dtype(info.type.tensor_type.elem_type), dims)
+
+    types = []
+    for name in names:
+        try:
+            types.append(type_of(infos[name]))
+        except TenonError as error:
+            raise type(error)(f"input {name!r}: {error}") from None
+    return types
+
+
+def _values_in(block: Block) -> Iterator[SSAValue]:
+    for inner in block.walk_blocks():
+        yield from inner.args
+        for op in inner.ops:
+            yield from op.results
+
+
+def _declared_names(
+    graph: onnx.GraphProto, outputs: Mapping[str, SSAValue], block: Block
+) -> dict[str, str]:
+    """The model's own name for each size of an output that depends on data."""
+    of_inputs = {name for argument in block.args for name in names_in(*dims_of(argument))}
+    renaming: dict[str, str] = {}
+    for info in graph.output:
+        actual, declared = dims_of(outputs[info.name]), _declared_dims(info)
+        for dim, wanted in zip(actual, declared, strict=False):
+            name = symbol_name(dim)
+            if name and name not in of_inputs and isinstance(wanted, str):
+                renaming.setdefault(name, wanted)
+    if not renaming:
+        return {}
+    taken = {name for value in _values_in(block) for name in names_in(*dims_of(value))}
+    first_with = {wanted: name for name, wanted in reversed(renaming.items())}
+    return {name: wanted for wanted, name in first_with.items() if wanted not in taken}
+
+
+def _rename_dims(block: Block, renaming: Mapping[str, str]) -> None:
+    def rename(leaf: Symbol) -> Dim:
+        return symbol(renaming.get(leaf.name, leaf.name))
+
+    for value in list(_values_in(block)):
+        if not renaming.keys().isdisjoint(names_in(*dims_of(value))):
+            dims = [substitute(dim, rename) for dim in dims_of(value)]
+            Rewriter.replace_value_with_new_type(value, tensor_type(dtype_of(value), dims))

@@ -1,22 +1,16 @@
-"""Constants, shapes, and ops that move elements.
+"""Ops that read or change a tensor's shape.
 
 Sizes are computed as dims, so one code path serves constant, symbolic and run-time inputs.
 """
 
 from tenon.dialects import dims
-from tenon.dialects.dims import MAX_DIM, Dim, names_in
-from tenon.dialects.tenon.indexing import GatherNDOp
+from tenon.dialects.dims import names_in
+from tenon.dialects.errors import TenonError
 from tenon.dialects.tenon.reshapes import DynamicReshapeOp, ReshapeOp
 from tenon.dialects.tensor import Tensor
-from tenon.dialects.types import static_shape, volume
+from tenon.dialects.types import static_shape, volume, with_axis
+from tenon.formats.onnx_import.axes import with_unit_axes, without_axes
 from tenon.formats.onnx_import.node import Node, converts
-
-
-@converts("Constant")
-def constant(node: Node) -> Tensor:
-    if (value := node.get("value")) is None:
-        node.refuse("a constant without `value`")
-    return node.builder.constant(value)
 
 
 @converts("Shape")
@@ -44,9 +38,25 @@ def reshape(node: Node, data: Tensor, target: Tensor) -> Tensor:
     return data.apply(DynamicReshapeOp, target, allowzero=allowzero)
 
 
+@converts("Flatten")
+def flatten(node: Node, data: Tensor) -> Tensor:
+    if abs(axis := node["axis"]) > data.rank:
+        raise TenonError(f"axis {axis} is out of range for rank {data.rank}")
+    return data.reshape([volume(data.dims[:axis]), volume(data.dims[axis:])])
+
+
 @converts("Unsqueeze")
 def unsqueeze(node: Node, data: Tensor, axes: Tensor | None = None) -> Tensor:
-    return data.unsqueeze(*node.ints(axes, "axes") or ())
+    return data.reshape(with_unit_axes(data.dims, node.dims(axes, "axes") or ()))
+
+
+@converts("Squeeze")
+def squeeze(node: Node, data: Tensor, axes: Tensor | None = None) -> Tensor:
+    if chosen := node.dims(axes, "axes"):
+        return data.reshape(without_axes(data.dims, chosen))
+    if static_shape(data.dims) is None:
+        node.refuse("a dynamic input without axes")
+    return data.reshape([size for size in data.dims if size != 1])
 
 
 @converts("Expand")
@@ -57,49 +67,12 @@ def expand(node: Node, data: Tensor, shape: Tensor) -> Tensor:
     return data.broadcast_to(list(map(dims.broadcast, own, other)))
 
 
-@converts("Transpose")
-def transpose(node: Node, data: Tensor) -> Tensor:
-    return data.transpose(node.get("perm", reversed(range(data.rank))))
-
-
-@converts("Concat")
-def concat(node: Node, *parts: Tensor) -> Tensor:
-    return node.builder.concat(parts, parts[0].axis(node.get("axis")))
-
-
-@converts("Slice")
-def slice_(node: Node, data: Tensor, *inputs: Tensor | None) -> Tensor:
-    starts_input, ends_input, axes_input, steps_input = (*inputs, None, None, None, None)[:4]
-    starts, ends = node.dims(starts_input, "starts") or (), node.dims(ends_input, "ends") or ()
-    axes = node.ints(axes_input, "axes") or range(len(starts))
-    steps = node.dims(steps_input) or (1,) * len(starts)
-    for axis, start, end, step in zip(axes, starts, ends, steps, strict=True):
-        data = data.slice(axis, *_window(start, end, step, data.dims[axis]), step)
+@converts("Tile")
+def tile(node: Node, data: Tensor, repeats: Tensor) -> Tensor:
+    if len(counts := node.dims(repeats, "repeats") or ()) != data.rank:
+        raise TenonError(f"needs {data.rank} repeats, not {len(counts)}")
+    for axis, (count, size) in enumerate(zip(counts, data.dims, strict=True)):
+        if count != 1:
+            copies = data.unsqueeze(axis).broadcast_to(with_axis(data.dims, axis, count, size))
+            data = copies.reshape(with_axis(data.dims, axis, count * size))
     return data
-
-
-def _window(start: Dim, end: Dim, step: Dim, length: Dim) -> tuple[Dim, Dim]:
-    """The first position and the size of a slice, whose bounds ONNX wraps and clamps."""
-
-    def position(index: Dim, low: Dim, high: Dim) -> Dim:
-        if isinstance(index, int) and abs(index) >= MAX_DIM:
-            return high if index > 0 else low
-        return dims.clamp(dims.if_less(index, 0, index + length, index), low, high)
-
-    first, stop = position(start, 0, length), position(end, 0, length)
-    last_first, last_stop = position(start, 0, length - 1), position(end, -1, length - 1)
-    distance = dims.if_less(0, step, stop - first, dims.minimum(last_first, length - 1) - last_stop)
-    size = dims.ceil_div(dims.maximum(distance, 0), dims.maximum(step, -step))
-    return dims.if_less(0, step, first, dims.maximum(last_first, 0)), size
-
-
-@converts("Gather")
-def gather(node: Node, data: Tensor, indices: Tensor) -> Tensor:
-    return data.gather(indices, node.get("axis", 0))
-
-
-@converts("GatherND")
-def gather_nd(node: Node, data: Tensor, indices: Tensor) -> Tensor:
-    if node.get("batch_dims"):
-        node.refuse("batch_dims")
-    return data.apply(GatherNDOp, indices)

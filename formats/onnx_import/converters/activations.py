@@ -1,0 +1,73 @@
+"""Activations. At a kink, each has the gradient that PyTorch gives."""
+
+from tenon.dialects.tenon.normalization import SoftmaxOp
+from tenon.dialects.tenon.unary import AbsOp, GeluOp, SigmoidOp, SoftplusOp, TanhOp
+from tenon.dialects.tensor import Tensor
+from tenon.dialects.types import volume
+from tenon.formats.onnx_import.axes import fixed_axis
+from tenon.formats.onnx_import.formulas import expm1, log_softmax, scaled
+from tenon.formats.onnx_import.node import Node, converts
+
+
+@converts("LeakyRelu", "PRelu")
+def leaky_relu(node: Node, x: Tensor, slope: Tensor | None = None) -> Tensor:
+    return (x > 0).where(x, x * (slope or node["alpha"]))
+
+
+@converts("Elu", "Selu", "Celu")
+def elu(node: Node, x: Tensor) -> Tensor:
+    alpha, is_positive = node["alpha"], x > 0
+    # The exponential must not see large inputs: its gradient would be 0 times infinity.
+    negative = is_positive.where(0, x)
+    exponent = negative / alpha if node.op_type == "Celu" else negative
+    result = is_positive.where(x, scaled(expm1(exponent), alpha))
+    return result * node["gamma"] if node.op_type == "Selu" else result
+
+
+@converts("ThresholdedRelu")
+def thresholded_relu(node: Node, x: Tensor) -> Tensor:
+    return (x > node["alpha"]).where(x, 0)
+
+
+@converts("HardSigmoid")
+def hard_sigmoid(node: Node, x: Tensor) -> Tensor:
+    return _unit_ramp(x * node["alpha"] + node["beta"])
+
+
+@converts("HardSwish")
+def hard_swish(node: Node, x: Tensor) -> Tensor:
+    return x * _unit_ramp(x / 6 + 0.5)
+
+
+def _unit_ramp(x: Tensor) -> Tensor:
+    """Clips to [0, 1], with a gradient of 0 at both ends."""
+    return (x >= 1).where(1, (x <= 0).where(0, x))
+
+
+@converts("Softsign")
+def softsign(node: Node, x: Tensor) -> Tensor:
+    return x / (x.apply(AbsOp) + 1)
+
+
+@converts("Mish")
+def mish(node: Node, x: Tensor) -> Tensor:
+    return x * x.apply(SoftplusOp).apply(TanhOp)
+
+
+@converts("Swish")
+def swish(node: Node, x: Tensor) -> Tensor:
+    return x * scaled(x, node["alpha"]).apply(SigmoidOp)
+
+
+@converts("Gelu")
+def gelu(node: Node, x: Tensor) -> Tensor:
+    return x.apply(GeluOp, approximate=node.choice("approximate", "none", "tanh") == "tanh")
+
+
+@converts("Softmax", "LogSoftmax")
+def softmax(node: Node, data: Tensor) -> Tensor:
+    axis = fixed_axis(node["axis"], data.rank)
+    rows = data if node.opset >= 13 else data.reshape([*data.dims[:axis], volume(data.dims[axis:])])
+    is_log = node.op_type == "LogSoftmax"
+    result = log_softmax(rows, axis) if is_log else rows.apply(SoftmaxOp, axis=axis)
+    return result.reshape(data.dims)

@@ -1,0 +1,70 @@
+"""Reductions and running sums."""
+
+from collections.abc import Callable, Sequence
+
+from tenon.dialects import dims
+from tenon.dialects.dims import Dim
+from tenon.dialects.dtypes import BOOL, I32
+from tenon.dialects.tenon.reductions import CumSumOp
+from tenon.dialects.tenon.unary import AbsOp
+from tenon.dialects.tensor import Tensor
+from tenon.dialects.types import static_shape
+from tenon.formats.onnx_import.axes import around_axis, axis_flags, fixed_axis, without_axes
+from tenon.formats.onnx_import.formulas import peak, root, wide_float
+from tenon.formats.onnx_import.node import Node, converts
+
+
+@converts(
+    *("ReduceSum", "ReduceProd", "ReduceMax", "ReduceMin", "ReduceMean", "ReduceSumSquare"),
+    *("ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp"),
+)
+def reduce(node: Node, data: Tensor, axes: Tensor | None = None) -> Tensor:
+    kind, keepdims = node.op_type.removeprefix("Reduce"), bool(node["keepdims"])
+    everything = () if node.get("noop_with_empty_axes") else tuple(range(data.rank))
+    chosen = node.dims(axes, "axes") or everything
+    if (numbers := static_shape(chosen)) is not None:
+        fixed = sorted({fixed_axis(axis, data.rank) for axis in numbers})
+        return _reduced(kind, data, fixed, keepdims)
+    # Each axis becomes two, of which the second is reduced. Its size goes to one, the other is 1.
+    flagged = list(zip(axis_flags(chosen, data.rank), data.dims, strict=True))
+    kept = [dims.if_less(0, flag, 1, size) for flag, size in flagged]
+    reduced = [dims.if_less(0, flag, size, 1) for flag, size in flagged]
+    pairs = data.reshape([size for pair in zip(kept, reduced, strict=True) for size in pair])
+    result = _reduced(kind, pairs, range(1, pairs.rank, 2), keepdims=False)
+    return result if keepdims else result.reshape(without_axes(data.dims, chosen))
+
+
+def _reduced(kind: str, data: Tensor, axes: Sequence[int], keepdims: bool) -> Tensor:
+    if data.dtype == BOOL:
+        return _reduced(kind, data.cast(I32), axes, keepdims) > 0
+    if kind in ("Sum", "Prod", "Max", "Min", "Mean"):
+        return data.reduce(kind.lower(), axes, keepdims)
+    if kind == "L1":
+        return data.apply(AbsOp).sum(axes, keepdims)
+    if kind == "SumSquare":
+        return (data * data).sum(axes, keepdims)
+    wide = wide_float(data)
+    if kind == "L2":
+        result = root((wide * wide).sum(axes, keepdims))
+    elif kind == "LogSum":
+        result = wide.sum(axes, keepdims).log()
+    else:
+        shift = peak(wide, axes)
+        result = (wide - shift).exp().sum(axes, keepdims).log()
+        result += shift.reshape(result.dims)
+    return result.cast(data.dtype)
+
+
+def _along(data: Tensor, axis: Dim, scan: Callable[[Tensor, int], Tensor]) -> Tensor:
+    """Applies a scan, which needs a fixed axis, along one that may be known only at run time."""
+    if isinstance(axis, int) or data.rank == 1:
+        return scan(data, fixed_axis(axis if isinstance(axis, int) else 0, data.rank))
+    return scan(data.reshape(around_axis(data.dims, axis)), 1).reshape(data.dims)
+
+
+@converts("CumSum")
+def cumulative_sum(node: Node, data: Tensor, axis: Tensor) -> Tensor:
+    def scan(x: Tensor, fixed: int) -> Tensor:
+        return x.apply(CumSumOp, axis=fixed, exclusive=node["exclusive"], reverse=node["reverse"])
+
+    return _along(data, node.dim(axis, "axis"), scan)

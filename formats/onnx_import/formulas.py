@@ -1,0 +1,64 @@
+"""Formulas that several converters share, accurate in both value and gradient."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from tenon.dialects.dtypes import F32, F64, FLOATS
+from tenon.dialects.tenon.autodiff import StopGradientOp
+from tenon.dialects.tenon.trigonometry import AtanhOp
+from tenon.dialects.tenon.unary import AbsOp, IsInfOp, TanhOp
+from tenon.dialects.tensor import Operand, Tensor
+
+
+def wide_float(x: Tensor) -> Tensor:
+    """Narrow floats as f32, and integers as the float type that holds them best."""
+    if x.dtype in FLOATS:
+        return x.cast(F32) if x.dtype.itemsize < 4 else x
+    return x.cast(F32 if x.dtype.itemsize < 4 else F64)
+
+
+def scaled(x: Tensor, factor: float) -> Tensor:
+    if factor == 1:
+        return x
+    if x.dtype in FLOATS or factor == int(factor):
+        return x * factor
+    return (wide_float(x) * factor).cast(x.dtype)
+
+
+def clip(x: Tensor, low: Operand | None, high: Operand | None) -> Tensor:
+    """At a bound, the whole gradient goes to `x`. Where the bounds cross, `high` wins."""
+    if x.dtype not in FLOATS:
+        x = x if low is None else x.maximum(low)
+        return x if high is None else x.minimum(high)
+    x = x if low is None else (x < low).where(low, x)
+    return x if high is None else (x > high).where(high, x)
+
+
+def expm1(x: Tensor) -> Tensor:
+    is_small, grown = x.apply(AbsOp) < 0.5, x.exp()
+    return is_small.where((x * 0.5).apply(TanhOp) * (grown + 1), grown - 1)
+
+
+def log1p(x: Tensor) -> Tensor:
+    is_small = x.apply(AbsOp) < 0.5
+    small = is_small.where(x, 0)
+    return is_small.where((small / (small + 2)).apply(AtanhOp) * 2, (x + 1).log())
+
+
+def root(x: Tensor) -> Tensor:
+    """The square root, with a gradient of 0 at 0, as a norm has."""
+    is_zero = x.equals(0)
+    return is_zero.where(x, is_zero.where(1, x).sqrt())
+
+
+def peak(x: Tensor, axes: Sequence[int]) -> Tensor:
+    """What to subtract from `x` so that its exponentials cannot overflow."""
+    largest = x.apply(StopGradientOp).reduce("max", axes, keepdims=True)
+    return largest.apply(IsInfOp).where(0, largest)
+
+
+def log_softmax(x: Tensor, axis: int) -> Tensor:
+    wide = wide_float(x)
+    shifted = wide - wide.apply(StopGradientOp).reduce("max", [axis], keepdims=True)
+    return (shifted - shifted.exp().sum([axis], keepdims=True).log()).cast(x.dtype)

@@ -1,0 +1,89 @@
+"""Runs the node cases of the installed onnx package, and sorts them by outcome."""
+
+import re
+import warnings
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import onnx
+from onnx.backend.test.loader import load_model_tests
+
+import tenon
+from tenon.dialects.dtypes import FLOATS
+
+TARGETS = ("numpy", "trt-sim", "built", "tensorrt")
+"""With "built", a case must be right on trt-sim, and build with no op on the host."""
+
+
+class Outcome(NamedTuple):
+    kind: str
+    """"right", "refused", "host", "wrong" or "crash"."""
+    reason: str = ""
+
+
+@cache
+def node_cases():
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return {case.name: case for case in load_model_tests(kind="node")}
+
+
+def as_array(value):
+    if isinstance(value, onnx.TensorProto):
+        return onnx.numpy_helper.to_array(value)
+    return np.asarray(value) if isinstance(value, np.generic) else value
+
+
+def model_and_feed(case, inputs, freeze_sizes):
+    """With `freeze_sizes`, int64 inputs of rank 0 or 1 after the first become initializers."""
+    model = onnx.ModelProto()
+    model.CopyFrom(case.model)
+    feed = {info.name: as_array(x) for info, x in zip(model.graph.input, inputs, strict=True)}
+    for name, value in list(feed.items())[1:] if freeze_sizes else ():
+        if isinstance(value, np.ndarray) and value.dtype == np.int64 and value.ndim <= 1:
+            model.graph.initializer.append(onnx.numpy_helper.from_array(feed.pop(name), name))
+    return model, feed
+
+
+def run_case(case, target="numpy"):
+    try:
+        for inputs, expected in case.data_sets:
+            model, feed = model_and_feed(case, inputs, freeze_sizes=target != "numpy")
+            module = tenon.load(model)
+            outputs = tenon.compile(module, backend=target.replace("built", "trt-sim"))(feed)
+            for info, wanted in zip(model.graph.output, expected, strict=True):
+                if problem := difference(outputs[info.name], as_array(wanted), case):
+                    return Outcome("wrong", f"{info.name}: {problem}")
+        if target == "built" and (ops := tenon.build(module, examples=[feed]).fallback_ops):
+            return Outcome("host", ", ".join(sorted(set(ops))))
+    except tenon.TenonError as error:
+        # The importer words a converter's own exception as a malformed node, and none is here.
+        kind = "crash" if error.__cause__ else "refused"
+        return Outcome(kind, summary(str(error)))
+    except Exception as error:
+        return Outcome("crash", summary(f"{type(error).__name__}: {error}"))
+    return Outcome("right")
+
+
+def difference(actual, wanted, case):
+    if not isinstance(wanted, np.ndarray):
+        return f"expected a {type(wanted).__name__}"
+    if (actual.dtype, actual.shape) != (wanted.dtype, wanted.shape):
+        return f"{actual.dtype}{list(actual.shape)}, not {wanted.dtype}{list(wanted.shape)}"
+    if wanted.dtype in FLOATS:
+        # ONNX's own runner allows bfloat16 two units in the last place.
+        rtol = max(case.rtol, 2**-6) if wanted.dtype.name == "bfloat16" else case.rtol
+        actual, wanted = actual.astype(np.float64), wanted.astype(np.float64)
+        differs = ~np.isclose(actual, wanted, rtol, case.atol, equal_nan=True)
+    else:
+        differs = actual != wanted
+    if differs.any():
+        return f"{differs.sum()} elements differ: {actual[differs][0]} for {wanted[differs][0]}"
+    return None
+
+
+def summary(message):
+    """The message on one line, without what is particular to one case."""
+    message = re.sub(r" x\d+, such as node '.*'|^(node|input|output) '.*?':? ", "", message)
+    return " ".join(message.split())[:200]
