@@ -1,0 +1,1 @@
+"""What the ops on images and signals share. Their data is `[batch, channels, *spatial]`."""

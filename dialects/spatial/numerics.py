@@ -1,0 +1,143 @@
+"""Sliding windows in NumPy."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from tenon.dialects.dtypes import Array, DType, extremes, widened
+from tenon.dialects.errors import TenonError
+from tenon.dialects.spatial.window import ONE_POSITION_EACH, Slide, Window
+
+COLUMN_BLOCK = 1 << 20
+"""A convolution unfolds about this many elements at a time, whatever the size of its input."""
+
+
+def _numbers(dims: Sequence[Any]) -> tuple[int, ...]:
+    return tuple(map(int, dims))
+
+
+def _padded(data: Array, window: Window, fill: Any = 0) -> Array:
+    if not any(window.pads):
+        return data
+    axes = list(zip(window, data.shape[2:], strict=True))
+    shape = (*data.shape[:2], *(slide.before + size + slide.after for slide, size in axes))
+    result = np.full(shape, fill, data.dtype)
+    _interior(result, window)[...] = data
+    return result
+
+
+def _interior(padded: Array, window: Window) -> Array:
+    return padded[..., *(slice(slide.before, -slide.after or None) for slide in window)]
+
+
+def _windows(padded: Array, window: Window) -> Array:
+    """A view of `[batch, channels, *kernel, *counts]`."""
+    rank = len(window)
+    spatial = tuple(range(2, 2 + rank))
+    spans = _numbers([slide.span for slide in window])
+    view = sliding_window_view(padded, spans, spatial, writeable=padded.flags.writeable)  # type: ignore[call-overload]
+    view = view[..., *(slice(None, None, step) for step in window.strides + window.dilations)]
+    return view.transpose(0, 1, *(axis + rank for axis in spatial), *spatial)
+
+
+def unfold(data: Array, window: Window) -> Array:
+    return _windows(_padded(data, window), window)
+
+
+def fold(columns: Array, window: Window, sizes: Sequence[int]) -> Array:
+    columns = widened(columns)
+    total = _blank(columns, columns.shape[1], window, sizes)
+    _add_windows(_windows(total, window), columns)
+    return _interior(total, window)
+
+
+def _blank(data: Array, channels: int, window: Window, sizes: Sequence[int]) -> Array:
+    """The padded zeros into which a window is added for each position of `data`."""
+    if window.counts(sizes) != data.shape[-len(window) :]:
+        raise TenonError(ONE_POSITION_EACH)
+    padded = (s.before + size + s.after for s, size in zip(window, sizes, strict=True))
+    return np.zeros((len(data), channels, *padded), data.dtype)
+
+
+def _add_windows(target: Array, columns: Array) -> None:
+    """Windows overlap in `target`, so each step adds either one tap of all, or all of one."""
+    rank = columns.ndim // 2 - 1
+    stepped = [min(axis, axis + rank, key=columns.shape.__getitem__) for axis in range(2, 2 + rank)]
+    target, columns = (np.moveaxis(array, stepped, range(rank)) for array in (target, columns))
+    for index in np.ndindex(columns.shape[:rank]):
+        target[index] += columns[index]
+
+
+def neutral(kind: str, dtype: DType) -> Any:
+    """What the padding of a pool reads as."""
+    return extremes(dtype)[0] if kind == "max" else 0
+
+
+def pool(data: Array, window: Window, kind: str) -> Array:
+    """Pools one axis at a time, which takes the sum of the kernel's sizes and not their product."""
+    data = widened(data)
+    combine = np.maximum if kind == "max" else np.add
+    data = _padded(data, window, neutral(kind, data.dtype))
+    for axis, slide in enumerate(window):
+        one_axis = Window(slide if i == axis else Slide(1) for i in range(len(window)))
+        taps = _windows(data, one_axis)
+        data = combine.reduce(taps, tuple(range(2, 2 + len(window))))
+    return data if kind == "max" else data / math.prod(_numbers(window.kernel))
+
+
+def _blocks(windows: Array) -> Iterator[tuple[slice, slice]]:
+    """Ranges of the batch and of the first spatial axis that cut `windows` into small pieces."""
+    batch, rows = len(windows), windows.shape[windows.ndim // 2 + 1]
+    rows_at_once = max(COLUMN_BLOCK * batch * rows // max(windows.size, 1), 1)
+    images_at_once = max(rows_at_once // rows, 1)
+    for image in range(0, batch, images_at_once):
+        for row in range(0, rows, rows_at_once):
+            yield slice(image, image + images_at_once), slice(row, row + rows_at_once)
+
+
+def _grouped(array: Array, groups: int, rank: int) -> Array:
+    """As `[batch, groups, rows, positions]`, where the last `rank` axes hold the positions."""
+    rows, positions = math.prod(array.shape[1:-rank]), math.prod(array.shape[-rank:])
+    return array.reshape(len(array), groups, rows // groups, positions)
+
+
+def _matrices(kernel: Array, groups: int) -> Array:
+    return widened(kernel).reshape(groups, len(kernel) // groups, math.prod(kernel.shape[1:]))
+
+
+def _add_bias(result: Array, bias: Array | None) -> Array:
+    if bias is not None:
+        result += widened(bias).reshape(len(bias), *[1] * (result.ndim - 2))
+    return result
+
+
+def conv(data: Array, kernel: Array, bias: Array | None, window: Window, groups: int) -> Array:
+    rank, matrices = len(window), _matrices(kernel, groups)
+    windows = unfold(widened(data), window)
+    result = np.empty((len(data), len(kernel), *windows.shape[-rank:]), matrices.dtype)
+    for images, rows in _blocks(windows):
+        # For a kernel of one tap and no stride, this is a view of the data.
+        columns = _grouped(windows[images, *[slice(None)] * (1 + rank), rows], groups, rank)
+        np.matmul(matrices, columns, out=_grouped(result[images, :, rows], groups, rank))
+    return _add_bias(result, bias)
+
+
+def conv_transpose(
+    data: Array,
+    kernel: Array,
+    bias: Array | None,
+    window: Window,
+    groups: int,
+    sizes: Sequence[int],
+) -> Array:
+    rank, matrices, data = len(window), _matrices(kernel, groups).mT, widened(data)
+    total = _blank(data, kernel.shape[1] * groups, window, sizes)
+    windows = _windows(total, window)
+    for images, rows in _blocks(windows):
+        target = windows[images, *[slice(None)] * (1 + rank), rows]
+        columns = matrices @ _grouped(data[images, :, rows], groups, rank)
+        _add_windows(target, columns.reshape(target.shape))
+    return _add_bias(_interior(total, window), bias)

@@ -1,0 +1,99 @@
+"""Convolutions and pools: their own layers where those fit, and else gathers and products."""
+
+import math
+
+from tenon.dialects.spatial import expansions, sliding
+from tenon.dialects.spatial.numerics import neutral
+from tenon.dialects.spatial.window import Slide, Window
+from tenon.dialects.tenon.convolution import ConvOp, ConvTransposeOp
+from tenon.dialects.tenon.windows import FoldOp, PoolOp, UnfoldOp
+from tenon.dialects.tensor import Tensor
+from tenon.dialects.trt.layer import TRT_FLOATS, LayerOp
+from tenon.dialects.trt.sliding import (
+    MAX_POOLING_VOLUME,
+    ConvolutionLayer,
+    DeconvolutionLayer,
+    PoolingLayer,
+    is_strided_and_dilated,
+    pads_itself,
+)
+from tenon.dialects.types import static_shape
+from tenon.lowering.legalize import LOWERING
+
+
+def _has_layer(data: Tensor) -> bool:
+    return data.dtype in TRT_FLOATS and data.rank <= 5
+
+
+def _has_filter_layer(data: Tensor, kernel: Tensor, bias: Tensor | None) -> bool:
+    sizes = static_shape([data.dims[1], *kernel.dims, *(bias.dims if bias else ())])
+    return _has_layer(data) and sizes is not None and 0 not in sizes
+
+
+def _planar(window: Window) -> Window:
+    """TensorRT slides over two axes at least, so a signal becomes an image of one row."""
+    return Window([Slide(1), *window]) if len(window) == 1 else window
+
+
+def _filter(
+    layer: type[LayerOp],
+    data: Tensor,
+    kernel: Tensor,
+    window: Window,
+    groups: int,
+    bias: Tensor | None,
+) -> Tensor:
+    row = [2] * (len(window) == 1)
+    operands = filter(None, [kernel.unsqueeze(*row), bias])
+    properties = _planar(window).properties()
+    return data.unsqueeze(*row).apply(layer, *operands, groups=groups, **properties).squeeze(*row)
+
+
+@LOWERING.on(ConvOp)
+def conv(op: ConvOp, data: Tensor, kernel: Tensor, bias: Tensor | None = None) -> Tensor:
+    window = op.window(kernel.dims[2:])
+    if _has_filter_layer(data, kernel, bias):
+        return _filter(ConvolutionLayer, data, kernel, window, op.groups, bias)
+    return sliding.biased(expansions.conv(data, kernel, window, op.groups), bias)
+
+
+@LOWERING.on(ConvTransposeOp)
+def conv_transpose(
+    op: ConvTransposeOp, data: Tensor, kernel: Tensor, sizes: Tensor, bias: Tensor | None = None
+) -> Tensor:
+    window, wanted = op.window(kernel.dims[2:]), sizes.elements or ()
+    if is_strided_and_dilated(window) or not _has_filter_layer(data, kernel, bias):
+        result = expansions.conv_transpose(data, kernel, window, wanted, op.groups)
+        return sliding.biased(result, bias)
+    window, missing = window.reaching(data.dims[2:], wanted)
+    early_bias, late_bias = (None, bias) if any(missing) else (bias, None)
+    result = _filter(DeconvolutionLayer, data, kernel, window, op.groups, early_bias)
+    for axis, (zeros, size) in enumerate(zip(missing, wanted, strict=True), 2):
+        result = result.pad(axis, 0, zeros).slice(axis, 0, size)
+    return sliding.biased(result, late_bias)
+
+
+@LOWERING.on(PoolOp)
+def pool(op: PoolOp, data: Tensor, kernel: Tensor) -> Tensor:
+    window = op.window(kernel.elements or ())
+    taps = static_shape(window.kernel)
+    is_plain = taps and math.prod(taps) < MAX_POOLING_VOLUME and set(window.dilations) == {1}
+    if not (is_plain and _has_layer(data)):
+        return expansions.pool(data, window, op.kind)
+    if not pads_itself(window, op.kind):
+        data = sliding.padded(data, window, neutral(op.kind, data.dtype))
+        window = window.unpadded()
+    row, window = [2] * (len(window) == 1), _planar(window)
+    properties = {"kind": op.kind, "kernel": window.kernel, **window.properties()}
+    return data.unsqueeze(*row).apply(PoolingLayer, **properties).squeeze(*row)
+
+
+@LOWERING.on(UnfoldOp)
+def unfold(op: UnfoldOp, data: Tensor, kernel: Tensor) -> Tensor:
+    return expansions.unfold(data, op.window(kernel.elements or ()))
+
+
+@LOWERING.on(FoldOp)
+def fold(op: FoldOp, data: Tensor, sizes: Tensor) -> Tensor:
+    wanted = sizes.elements or ()
+    return expansions.fold(data, op.window(data.dims[2 : 2 + len(wanted)]), wanted)
