@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tenon.dialects.errors import TenonError as TenonError
     from tenon.dialects.tracing import trace as trace
     from tenon.files import load as load
+    from tenon.files import save as save
     from tenon.optimizing import optimize as optimize
 
 # Each name is imported when it is first used, so that `import tenon` costs nothing.
@@ -24,7 +25,7 @@ _NAMES_BY_MODULE = {
     "derivatives": ("grad", "hvp", "jvp", "stop_gradient"),
     "dialects.errors": ("TenonError",),
     "dialects.tracing": ("trace",),
-    "files": ("load",),
+    "files": ("load", "save"),
     "optimizing": ("optimize",),
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

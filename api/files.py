@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from xdsl.dialects.builtin import ModuleOp
 
 from tenon.dialects.errors import TenonError
-from tenon.formats.reading import read_model
-from tenon.formats.writing import write_model
+from tenon.formats.mlir_file import write_mlir
+from tenon.formats.reading import import_proto, read_model
 
 if TYPE_CHECKING:
     import onnx
@@ -18,15 +18,20 @@ if TYPE_CHECKING:
 
 def load(source: str | PathLike[str] | onnx.ModelProto) -> ModuleOp:
     """Reads and verifies an .onnx, .onnxtxt or .mlir file, or an ONNX model in memory."""
-    if isinstance(source, str | PathLike):
-        return read_model(Path(source))
-    from tenon.formats.onnx_import.graph import import_model
-
-    return import_model(source)
+    return read_model(Path(source)) if isinstance(source, str | PathLike) else import_proto(source)
 
 
 def save(module: ModuleOp, path: str | PathLike[str]) -> None:
     """Writes an .mlir or .onnx file atomically. Large weights may go to a file beside it."""
     if not isinstance(module, ModuleOp):
         raise TenonError(f"expected a module, as tenon.load gives, not {type(module).__name__}")
-    write_model(module, Path(path))
+    match (path := Path(path)).suffix.lower():
+        case ".mlir":
+            write_mlir(module, path)
+        case ".onnx":
+            from tenon.formats.onnx_writing import write_onnx
+            from tenon.transforms.exporting import exported
+
+            write_onnx(exported(module), path)
+        case _:
+            raise TenonError(f"{path}: expected the extension .mlir or .onnx")

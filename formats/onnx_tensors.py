@@ -35,7 +35,7 @@ class TensorReader:
         dtype, shape = _dtype(tensor.data_type), tuple(tensor.dims)
         if min(shape, default=0) < 0:
             raise TenonError(f"{list(shape)} is not a shape")
-        size = -(-math.prod(shape) * bit_width(dtype) // 8)
+        size = packed_size(dtype, shape)
         if tensor.data_location == TensorProto.EXTERNAL:
             raw = self._external_bytes(tensor, size)
         elif tensor.HasField("raw_data"):
@@ -73,6 +73,10 @@ class TensorReader:
             with reading(path):
                 self._files[location] = source_bytes(path)
         return self._files[location]
+
+
+def packed_size(dtype: DType, shape: tuple[int, ...]) -> int:
+    return -(-math.prod(shape) * bit_width(dtype) // 8)
 
 
 def bit_width(dtype: DType) -> int:

@@ -5,41 +5,56 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
+from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import TenonError
 from tenon.dialects.verification import verify
 from tenon.formats.mlir_file import open_weights, require_weights
 from tenon.formats.mlir_text import parse_module
-from tenon.formats.sources import reading, source_bytes
+from tenon.formats.sources import reading, source_bytes, text_of
 
 
 def read_model(path: Path) -> ModuleOp:
-    reader = _READERS.get(path.suffix.lower())
-    if reader is None:
-        raise TenonError(f"{path}: expected one of {', '.join(_READERS)}")
     with reading(path):
-        return reader(path)
+        reader = _READERS.get(path.suffix.lower())
+        if reader is None:
+            raise TenonError(f"expected one of the extensions {', '.join(_READERS)}")
+        return reader(source_bytes(path), path)
 
 
-def _read_onnx(path: Path) -> ModuleOp:
-    import onnx
-
+def import_proto(model: object) -> ModuleOp:
     from tenon.formats.onnx_import.graph import import_model
+    from tenon.formats.onnx_reading import checked
 
-    if path.suffix.lower() == ".onnxtxt":
-        return import_model(onnx.parser.parse_model(path.read_text("utf-8-sig")))
-    return import_model(onnx.load(path, "protobuf"))
+    with reading("the ONNX model"):
+        return import_model(checked(model))
 
 
-def _read_mlir(path: Path) -> ModuleOp:
-    module = parse_module(source_bytes(path).tobytes().decode("utf-8-sig"), str(path))
+def read_onnx(contents: Array, path: Path) -> ModuleOp:
+    from tenon.formats.onnx_import.graph import import_model
+    from tenon.formats.onnx_reading import parse_binary
+    from tenon.formats.onnx_tensors import TensorReader
+
+    return import_model(parse_binary(contents), TensorReader(path, contents))
+
+
+def read_onnx_text(contents: Array, path: Path) -> ModuleOp:
+    from tenon.formats.onnx_import.graph import import_model
+    from tenon.formats.onnx_reading import parse_text
+    from tenon.formats.onnx_tensors import TensorReader
+
+    return import_model(parse_text(text_of(contents)), TensorReader(path))
+
+
+def _read_mlir(contents: Array, path: Path) -> ModuleOp:
+    module = parse_module(text_of(contents), str(path))
     open_weights(module, path)
     require_weights(module)
     verify(module)
     return module
 
 
-_READERS: dict[str, Callable[[Path], ModuleOp]] = {
-    ".onnx": _read_onnx,
-    ".onnxtxt": _read_onnx,
+_READERS: dict[str, Callable[[Array, Path], ModuleOp]] = {
+    ".onnx": read_onnx,
+    ".onnxtxt": read_onnx_text,
     ".mlir": _read_mlir,
 }

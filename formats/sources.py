@@ -1,5 +1,6 @@
 """Opening the files of a model, with errors that name the file."""
 
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -46,6 +47,13 @@ def check_has_contents(contents: Array) -> None:
         raise TenonError("the file is empty")
     if contents[: len(_LFS_POINTER)].tobytes() == _LFS_POINTER:
         raise TenonError("the file is a Git LFS pointer; fetch its contents with `git lfs pull`")
+
+
+def text_of(contents: Array) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(contents.data), "utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        raise TenonError(f"the file is not UTF-8 text, from byte {error.start} on") from None
 
 
 def companion_path(model: Path, location: str) -> Path:

@@ -8,8 +8,10 @@ import tenon
 from support.cases import all_cases
 from support.compare import assert_gradient, assert_outputs, with_cotangent
 from support.ir import assert_tensorrt_infers_our_types, parse, to_text
+from support.onnx_files import onnxruntime_model, to_onnx
 from tenon.dialects.functions import entry_function, input_names, output_names, set_names
 from tenon.dialects.registry import tensor_ops
+from tenon.formats.onnx_export.writer import EXPORTERS
 from tenon.lowering.legalize import LOWERING
 from tenon.lowering.network import EMITTERS
 from tenon.lowering.passes import PartitionPass
@@ -116,6 +118,22 @@ def test_builds(case):
     assert set(tenon.build(module, examples=feeds).fallback_ops) == set(case.on_host)
 
 
+@each(CASES)
+@both_forms
+def test_onnx_export(case, static):
+    """The ops as they stand at fixed sizes, and with their gradients at any size."""
+    if static:
+        module, feeds = case.module(static=True), case.feeds(static=True)
+    else:
+        module, feeds = with_gradients(case)
+    model = to_onnx(module)
+    run, loaded = onnxruntime_model(model), tenon.load(model)
+    for feed in feeds:
+        expected = interpret(module, feed)
+        assert_outputs(run(feed), expected)
+        assert_outputs(interpret(loaded, feed), expected)
+
+
 def op_types(modules):
     return {type(op) for module in modules for op in module.walk()}
 
@@ -142,6 +160,11 @@ def test_every_op_lowers_or_says_why_not():
         if not LOWERING.rules_for(op) and not CANONICAL.rules_for(op)
     }
     assert lacking - lowered_last == set()
+
+
+def test_every_op_has_a_form_in_onnx():
+    lacking = [op for op in tensor_ops("tenon") if not EXPORTERS.rules_for(op)]
+    assert [op.name for op in lacking if not CANONICAL.rules_for(op)] == []
 
 
 def test_every_layer_has_an_emitter():

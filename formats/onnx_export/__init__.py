@@ -1,0 +1,1 @@
+"""Writing a module as standard ONNX."""

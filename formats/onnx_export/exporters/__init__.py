@@ -1,0 +1,1 @@
+"""One exporter for each op, in one module for each family."""

@@ -1,0 +1,73 @@
+"""An ONNX file as a `ModelProto` whose large tensors stay in the file."""
+
+import onnx
+from google.protobuf.descriptor import Descriptor
+from google.protobuf.message import DecodeError
+from onnx import ModelProto, TensorProto
+
+from tenon.dialects.dtypes import Array
+from tenon.dialects.errors import TenonError
+from tenon.dialects.verification import shortened
+from tenon.formats.onnx_tensors import OWN_FILE
+from tenon.formats.protobuf_wire import field_header, fields
+
+_LEAST_REFERENCED_BYTES = 1 << 12
+_MAX_MESSAGE_DEPTH = 100
+"""Protobuf's own limit. A subgraph takes three levels."""
+
+
+def parse_binary(contents: Array) -> ModelProto:
+    outline = _without_large_data(contents.data, 0, contents.size, ModelProto.DESCRIPTOR, 0)
+    try:
+        model = ModelProto.FromString(outline)
+    except DecodeError:
+        raise TenonError("the file is damaged, nests too deeply, or is not an ONNX model") from None
+    return checked(model)
+
+
+def checked(model: object) -> ModelProto:
+    if not isinstance(model, ModelProto):
+        raise TenonError(f"expected a path or an onnx.ModelProto, not {type(model).__name__}")
+    if not model.HasField("graph"):
+        raise TenonError("there is no graph in it: it is cut short, or is not an ONNX model")
+    return model
+
+
+def _without_large_data(
+    data: memoryview, start: int, end: int, message: Descriptor, depth: int
+) -> bytes:
+    """The message, in which each large `raw_data` has become a reference to `OWN_FILE`."""
+    if depth > _MAX_MESSAGE_DEPTH:
+        raise TenonError("the graphs nest too deeply")
+    pieces: list[bytes | memoryview] = []
+    reference, copied = b"", start
+    for field in fields(data, start, end):
+        size = field.end - field.payload
+        declared = message.fields_by_number.get(field.number)
+        if size < _LEAST_REFERENCED_BYTES or declared is None:
+            continue
+        if declared.message_type is not None:
+            inner = _without_large_data(
+                data, field.payload, field.end, declared.message_type, depth + 1
+            )
+            pieces += data[copied : field.start], field_header(field.number, len(inner)), inner
+            copied = field.end
+        elif declared.full_name == "onnx.TensorProto.raw_data":
+            pieces.append(data[copied : field.start])
+            reference, copied = _reference(field.payload, size), field.end
+    # Last, since it has to override a `data_location` that the tensor states.
+    return b"".join([*pieces, data[copied:end], reference])
+
+
+def _reference(offset: int, length: int) -> bytes:
+    tensor = TensorProto(data_location=TensorProto.EXTERNAL)
+    for key, value in {"location": OWN_FILE, "offset": offset, "length": length}.items():
+        tensor.external_data.add(key=key, value=str(value))
+    return tensor.SerializeToString()
+
+
+def parse_text(text: str) -> ModelProto:
+    try:
+        return checked(onnx.parser.parse_model(text))
+    except onnx.parser.ParseError as error:
+        raise TenonError(shortened(str(error))) from None
