@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tenon.compiling import build as build
     from tenon.compiling import compile as compile
+    from tenon.compiling import load_plan as load_plan
     from tenon.composing import call as call
     from tenon.composing import weights as weights
     from tenon.derivatives import grad as grad
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 # Each name is imported when it is first used, so that `import tenon` costs nothing.
 _NAMES_BY_MODULE = {
-    "compiling": ("build", "compile"),
+    "compiling": ("build", "compile", "load_plan"),
     "composing": ("call", "weights"),
     "derivatives": ("grad", "hvp", "jvp", "stop_gradient"),
     "dialects.errors": ("TenonError",),

@@ -1,39 +1,88 @@
 """Turning modules into things that run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from os import PathLike
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tenon.lowering.passes import PartitionPass
-from tenon.lowering.profiles import Span
 from tenon.optimizing import transformed
 from tenon.runtime.backends import chosen_backend
-from tenon.runtime.building import build_plan
-from tenon.runtime.model import CompiledModel
+from tenon.runtime.building import Builder
+from tenon.runtime.model import CompiledModel, InterpretedModel
+from tenon.runtime.pipeline import prepare
 from tenon.runtime.plan import Plan
-from tenon.transforms.pipeline import OptimizePass
+
+Dims = Mapping[str, int | Sequence[int]]
+Examples = Sequence[Mapping[str, Any]]
 
 
 def compile(
     module: ModuleOp,
     backend: str = "auto",
     *,
-    dims: Mapping[str, Span] | None = None,
-    examples: Sequence[Mapping[str, Any]] = (),
+    dims: Dims | None = None,
+    examples: Examples | None = None,
+    precision: str | None = None,
     device: int | None = None,
+    require_full: bool = False,
+    swappable: bool | Collection[str] = False,
+    progress: bool = False,
 ) -> CompiledModel:
-    """A function from named inputs to named outputs."""
-    backend = chosen_backend(backend, device)
-    lowering = [PartitionPass()] if backend == "trt-sim" else []
-    return CompiledModel(transformed(module, OptimizePass(freeze=True), *lowering), backend, dims)
+    """A function from named inputs to named outputs. The options are those of `build`.
+
+    A dim with no range takes any size: the engines are built for the first call, and widened
+    when a later one needs it.
+    """
+    module, backend = transformed(module), chosen_backend(backend, device)
+    program = prepare(
+        module,
+        lower=backend != "numpy",
+        precision=precision,
+        require_full=require_full,
+        swappable=swappable,
+    )
+    feeds = program.arrays_of(examples or ())
+    program = program.limited(dims or {}, feeds)
+    return InterpretedModel(program, backend)
 
 
 def build(
     module: ModuleOp,
-    dims: Mapping[str, Span] | None = None,
-    examples: Sequence[Mapping[str, Any]] = (),
+    dims: Dims | None = None,
+    examples: Examples | None = None,
+    *,
+    precision: str | None = None,
+    device: int | None = None,
+    require_full: bool = False,
+    swappable: bool | Collection[str] = False,
+    progress: bool = False,
 ) -> Plan:
-    """Builds the module's engines, for the sizes in `dims` or those that `examples` span."""
-    partitioned = transformed(module, OptimizePass(freeze=True), PartitionPass())
-    return build_plan(partitioned, dims or {}, examples)
+    """Builds the module's engines. TensorRT-RTX needs no GPU for that.
+
+    Args:
+        dims: (min, opt, max) for each named dim.
+        examples: feeds that span the other dims, and the values of inputs that decide shapes.
+        precision: "tf32", "f16" or "bf16". By default each tensor keeps its type.
+        device: the number of the GPU.
+        require_full: refuse a model that leaves an op on the host.
+        swappable: the weights that `set_weights` may replace, or True for all of floats.
+        progress: show a bar during a long build, if stderr is a terminal.
+    """
+    program = prepare(
+        transformed(module),
+        lower=True,
+        precision=precision,
+        require_full=require_full,
+        swappable=swappable,
+    )
+    feeds = program.arrays_of(examples or ())
+    program = program.limited(dims or {}, feeds)
+    return Plan(program, Builder(program.tf32, device or 0, progress).build_all(program, feeds))
+
+
+def load_plan(
+    path: str | PathLike[str], backend: str = "auto", *, device: int | None = None
+) -> CompiledModel:
+    """What `Plan.save` wrote, as a function from named inputs to named outputs."""
+    return Plan.read(path).load(backend, device=device)

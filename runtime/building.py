@@ -1,36 +1,96 @@
-"""Builds the engines of a partitioned module, for the sizes that the user gave."""
+"""Builds the engines of a partitioned module, or takes them from the cache."""
 
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
 
-from tenon.dialects.functions import entry_function
-from tenon.lowering.engine import build_engine
+import tenon.lowering
+from tenon.dialects.dtypes import Array
+from tenon.dialects.file_mapping import chunks_of
+from tenon.dialects.functions import entry_function, input_names, output_names
+from tenon.formats.mlir_file import pack_module
+from tenon.lowering.engine import Engine, build_engine
 from tenon.lowering.partition import engines_in
-from tenon.lowering.profiles import Span, profile_for
-from tenon.runtime.plan import Plan
-from tenon.runtime.signature import Signature
+from tenon.lowering.profiles import Profile, profile_for
+from tenon.lowering.tensorrt_api import installed_package, tensorrt
+from tenon.runtime import cache
+from tenon.runtime.built_engine import BuiltEngine, profile_facts
+from tenon.runtime.gpu.cuda import Device, open_device
+from tenon.runtime.program import Program
+from tenon.runtime.progress import monitored
+
+_COUNT_BYTES = 8
 
 
-def build_plan(
-    module: ModuleOp, dims: Mapping[str, Span], examples: Sequence[Mapping[str, Any]]
-) -> Plan:
-    signature = Signature.of(entry_function(module))
-    feeds = [signature.arrays(example) for example in examples]
-    seen = [signature.sizes([array.shape for array in feed]) for feed in feeds]
-    spans = {name: _span([sizes[name] for sizes in seen]) for name in (seen[0] if seen else ())}
-    values = {
-        name: [np.min(arrays, axis=0), arrays[0], np.max(arrays, axis=0)]
-        for name, *arrays in zip(signature.inputs, *feeds, strict=True)
-        if arrays and arrays[0].dtype.kind == "i" and len({a.shape for a in arrays}) == 1
-    }
-    profiles = (
-        (engine, profile_for(engine, spans | dict(dims), values)) for engine in engines_in(module)
-    )
-    return Plan(module, [build_engine(engine, [profile]) for engine, profile in profiles])
+@dataclass(frozen=True)
+class Builder:
+    tf32: bool = False
+    device: int = 0
+    progress: bool = False
+
+    @property
+    def target(self) -> str:
+        """An engine loads only where this is the same as where it was built."""
+        release = f"{installed_package()} {tensorrt().__version__}"
+        return f"{release} on {gpu.name}" if (gpu := self._gpu()) else release
+
+    def build_all(self, program: Program, examples: Sequence[Sequence[Array]]) -> list[BuiltEngine]:
+        arguments = [[*arrays, *program.weights.values()] for arrays in examples]
+        values = {
+            name: [np.min(arrays, axis=0), arrays[0], np.max(arrays, axis=0)]
+            for name, *arrays in zip(
+                input_names(entry_function(program.module)), *arguments, strict=True
+            )
+            if arrays and arrays[0].dtype.kind == "i" and len({a.shape for a in arrays}) == 1
+        }
+        engines = engines_in(program.module)
+        return [self.build(e, [profile_for(e, program.ranges, values)]) for e in engines]
+
+    def build(self, function: FuncOp, profiles: Sequence[Profile]) -> BuiltEngine:
+        key = self._key(function, profiles) if cache.is_enabled() else None
+        if key and (entry := cache.load(key)):
+            engine = Engine(entry[_COUNT_BYTES:], int.from_bytes(entry[:_COUNT_BYTES]))
+        else:
+            engine = self._build(function, profiles)
+            if key:
+                cache.store(key, engine.num_layers.to_bytes(_COUNT_BYTES) + engine.serialized)
+        return BuiltEngine(
+            function.sym_name.data,
+            input_names(function),
+            output_names(function),
+            profiles,
+            self.target,
+            engine.num_layers,
+            engine.serialized,
+        )
+
+    def _build(self, function: FuncOp, profiles: Sequence[Profile]) -> Engine:
+        def build(configure: Any) -> Engine:
+            with gpu.current() if (gpu := self._gpu()) else nullcontext():
+                return build_engine(function, profiles)
+
+        return monitored(build, self.progress)
+
+    def _gpu(self) -> Device | None:
+        """TensorRT times its kernels on a GPU. TensorRT-RTX builds for every GPU, with none."""
+        return open_device(self.device) if installed_package() == "tensorrt" else None
+
+    def _key(self, function: FuncOp, profiles: Sequence[Profile]) -> str:
+        text, arrays = pack_module(ModuleOp([function.clone()]))
+        facts = [_lowering_digest(), self.target, self.tf32, text, *map(profile_facts, profiles)]
+        contents = (chunk.data for array in arrays.values() for chunk in chunks_of(array))
+        return cache.key_of(facts, contents)
 
 
-def _span(sizes: Sequence[int]) -> Span:
-    return min(sizes), sorted(sizes)[len(sizes) // 2], max(sizes)
+@functools.cache
+def _lowering_digest() -> str:
+    """Stands for the emitters and the builder's settings, which a version number may not."""
+    sources = sorted(Path(tenon.lowering.__file__).parent.rglob("*.py"))
+    return cache.key_of([], (source.read_bytes() for source in sources))

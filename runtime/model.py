@@ -1,39 +1,84 @@
 """A compiled model, which is called with its inputs by name."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from xdsl.dialects.builtin import ModuleOp
 
 from tenon.dialects.dtypes import Array
+from tenon.dialects.errors import unknown_name
 from tenon.dialects.functions import entry_function
-from tenon.lowering.profiles import Span
+from tenon.dialects.types import Spec
 from tenon.runtime.interpreter import Interpreter
-from tenon.runtime.signature import Signature
+from tenon.runtime.program import Program
+
+REMEMBERED_SHAPES = 1024
 
 
-class CompiledModel:
+class CompiledModel(ABC):
     """`model({"x": x})` or `model(x=x)` gives a dict of the outputs by name."""
 
-    def __init__(
-        self, module: ModuleOp, backend: str, ranges: Mapping[str, Span] | None = None
-    ) -> None:
-        self.backend = backend
-        self._function = entry_function(module)
-        self.signature = Signature.of(self._function, ranges)
-        self._interpreter = Interpreter(module)
+    def __init__(self, program: Program, backend: str) -> None:
+        self.program, self.backend, self.signature = program, backend, program.signature
+        self._sizes = lru_cache(REMEMBERED_SHAPES)(self.signature.sizes)
 
     def __call__(self, feed: Mapping[str, Any] | None = None, /, **named: Any) -> dict[str, Any]:
-        if feed is None or (named and isinstance(feed, Mapping)):
-            feed = {**(feed or {}), **named}
-        arrays = self.signature.arrays(feed)
-        self.signature.sizes([array.shape for array in arrays])
-        outputs = owned(self._interpreter.run(self._function, arrays), arrays)
+        if feed is None:
+            feed = named
+        elif named and isinstance(feed, Mapping):
+            feed = {**feed, **named}
+        outputs = self._run(self.signature.in_order(feed))
         return dict(zip(self.signature.outputs, outputs, strict=True))
 
+    def set_weights(self, weights: Mapping[str, Any]) -> None:
+        """Copies new values into weights that were compiled as `swappable`, with no rebuild."""
+        known = self.program.weights
+        for name in weights:
+            if name not in known:
+                error = unknown_name("swappable weight", name, known)
+                raise type(error)(f"{error}\n  fix: compile or build with swappable=[{name!r}]")
+        specs = {name: Spec(known[name].dtype, known[name].shape) for name in weights}
+        signature = replace(self.signature, inputs=specs, requirements=(), noun="weight")
+        arrays = signature.arrays(weights)
+        signature.sizes([array.shape for array in arrays])
+        self._swap(dict(zip(specs, arrays, strict=True)))
 
-def owned(results: Sequence[Array], inputs: Sequence[Array]) -> list[Array]:
+    @abstractmethod
+    def synchronize(self) -> None:
+        """Waits for the calls so far, and raises any error that the GPU found in them."""
+
+    @abstractmethod
+    def _run(self, values: Sequence[Any]) -> Sequence[Any]: ...
+
+    @abstractmethod
+    def _swap(self, weights: Mapping[str, Array]) -> None:
+        """Replaces the weights all at once, so that no call sees a mixture."""
+
+
+class InterpretedModel(CompiledModel):
+    def __init__(self, program: Program, backend: str) -> None:
+        super().__init__(program, backend)
+        self._function = entry_function(program.module)
+        self._interpreter = Interpreter(program.module)
+        self._weights = dict(program.weights)
+
+    def synchronize(self) -> None:
+        """Each call has ended by the time that it returns."""
+
+    def _run(self, values: Sequence[Any]) -> list[Array]:
+        arrays = list(map(self.signature.array, self.signature.inputs, values))
+        self._sizes(tuple(array.shape for array in arrays))
+        arrays += self._weights.values()
+        return _owned(self._interpreter.run(self._function, arrays), arrays)
+
+    def _swap(self, weights: Mapping[str, Array]) -> None:
+        self._weights.update({name: array.copy() for name, array in weights.items()})
+
+
+def _owned(results: Sequence[Array], inputs: Sequence[Array]) -> list[Array]:
     """The caller owns each output, so none may be a view of an input, a weight or another."""
     outputs: list[Array] = []
     for result in results:

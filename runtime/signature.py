@@ -17,6 +17,10 @@ from tenon.dialects.functions import input_names, output_names
 from tenon.dialects.requirements import first_broken, requirements_of
 from tenon.dialects.types import Spec, spec_of
 from tenon.lowering.profiles import Span
+from tenon.runtime.host_arrays import host_array
+
+UNREADABLE = (TypeError, ValueError, OverflowError, RuntimeError, BufferError)
+"""What array libraries raise for a value that they cannot hand over."""
 
 
 @dataclass(frozen=True)
@@ -26,13 +30,22 @@ class Signature:
     requirements: Sequence[Requirement]
     ranges: Mapping[str, Span] = field(default_factory=dict)
     """The dims whose sizes the user has limited."""
+    noun: str = "input"
 
     @staticmethod
     def of(function: FuncOp, ranges: Mapping[str, Span] | None = None) -> Signature:
         inputs = dict(zip(input_names(function), map(spec_of, function.args), strict=True))
         return Signature(inputs, output_names(function), requirements_of(function), ranges or {})
 
+    @property
+    def dim_names(self) -> list[str]:
+        """The names that stand for a whole axis of an input."""
+        names = (symbol_name(dim) for spec in self.inputs.values() for dim in spec.dims)
+        return list(dict.fromkeys(name for name in names if name is not None))
+
     def in_order(self, feed: Mapping[str, Any]) -> list[Any]:
+        if type(feed) is dict and feed.keys() == self.inputs.keys():
+            return [feed[name] for name in self.inputs]
         if not isinstance(feed, Mapping):
             raise TenonError(f"expected a dict of inputs by name, not {type(feed).__name__}")
         for name in feed:
@@ -49,18 +62,19 @@ class Signature:
         """Numbers and lists take the input's type; arrays must have it."""
         dtype = self.inputs[name].dtype
         try:
-            array = np.asarray(value)
-            if not hasattr(value, "dtype") and (not array.size or _can_hold(dtype, array.dtype)):
+            array = host_array(value)
+            is_plain = isinstance(value, int | float | list | tuple) and not hasattr(value, "dtype")
+            if is_plain and (not array.size or _can_hold(dtype, array.dtype)):
                 return np.asarray(value, dtype)
-        except (TypeError, ValueError, OverflowError, RuntimeError) as error:
-            raise TenonError(f"input {name!r} cannot be read as an array: {error}") from None
+        except UNREADABLE as error:
+            raise TenonError(f"{self.noun} {name!r} cannot be read as an array: {error}") from None
         self.check_dtype(name, array.dtype)
         return array
 
     def check_dtype(self, name: str, dtype: DType) -> None:
         if dtype != (spec := self.inputs[name]).dtype:
             raise TenonError(
-                f"input {name!r} holds {dtype_name(dtype)}, but the model takes {spec}"
+                f"{self.noun} {name!r} holds {dtype_name(dtype)}, but the model takes {spec}"
             )
 
     def sizes(self, shapes: Sequence[Sequence[int]]) -> dict[str, int]:
@@ -72,7 +86,8 @@ class Signature:
                 if (name := symbol_name(dim)) is not None:
                     sizes.setdefault(name, size)
         for (name, spec), shape in inputs:
-            problem = f"input {name!r} has the shape {list(shape)}, but the model takes {spec}"
+            problem = f"{self.noun} {name!r} has the shape {list(shape)}, "
+            problem += f"but the model takes {spec}"
             if len(shape) != len(spec.dims) or max(shape, default=0) > MAX_DIM:
                 raise TenonError(problem)
             for dim, size in zip(spec.dims, shape, strict=True):

@@ -1,40 +1,50 @@
-"""A two-layer network, whose derivatives are short enough to write out in NumPy."""
+"""Small models for the tests of the runtime and the command."""
+
+from pathlib import Path
 
 import numpy as np
 import onnx
+from onnx import numpy_helper
 
 import tenon
 
-_rng = np.random.default_rng(0)
-W1, W2 = _rng.standard_normal((4, 8)), _rng.standard_normal((8, 2))
-X = _rng.standard_normal((3, 4))
+CASES = Path(__file__).parents[1] / "cases"
+
+_RNG = np.random.default_rng(0)
+W1, W2 = (_RNG.standard_normal(shape, np.float32) for shape in ((4, 32), (32, 2)))
 
 
-def mlp(dtype=np.float64):
-    """`h = tanh(x @ w1)`, `y = h @ w2` and `loss = sum(y * y)`."""
-    element = {np.float64: "double", np.float32: "float"}[dtype]
-    model = onnx.parser.parse_model(f"""
-        <ir_version: 9, opset_import: ["" : 17]>
-        mlp ({element}[batch, 4] x) => ({element}[batch, 2] y, {element} loss) {{
-            a = MatMul(x, w1)
+def mlp_proto(w1=W1, w2=W2):
+    model = onnx.parser.parse_model(
+        """<ir_version: 9, opset_import: ["" : 18]>
+        mlp (float[batch, 4] x) => (float[batch, 2] y) {
+            [first] a = MatMul(x, w1)
             [squash] h = Tanh(a)
-            y = MatMul(h, w2)
-            square = Mul(y, y)
-            loss = ReduceSum<keepdims = 0>(square)
-        }}""")
-    for name, weight in (("w1", W1), ("w2", W2)):
-        model.graph.initializer.append(onnx.numpy_helper.from_array(weight.astype(dtype), name))
-    return tenon.load(model)
+            [second] y = MatMul(h, w2)
+        }"""
+    )
+    weights = numpy_helper.from_array(w1, "w1"), numpy_helper.from_array(w2, "w2")
+    model.graph.initializer.extend(weights)
+    return model
 
 
-def mlp_gradients(x, w1=W1, w2=W2):
-    """Of `loss`."""
-    h = np.tanh(x @ w1)
-    of_y = 2 * h @ w2
-    of_h = of_y @ w2.T
-    of_a = of_h * (1 - h * h)
-    return {"x": of_a @ w1.T, "w1": x.T @ of_a, "a": of_a, "h": of_h, "w2": h.T @ of_y, "y": of_y}
+def mlp(w1=W1, w2=W2):
+    return tenon.load(mlp_proto(w1, w2))
 
 
-def run(module, **feed):
-    return tenon.compile(module, backend="numpy")(feed)
+def mlp_output(x, w1=W1, w2=W2):
+    return np.tanh(x @ w1) @ w2
+
+
+def rows(count):
+    return np.random.default_rng(count).standard_normal((count, 4), np.float32)
+
+
+def stored_case(name):
+    """The module of a folder in tests/cases, its feeds and the outputs that they give."""
+    folder = CASES / name
+    feeds, outputs = (
+        [dict(np.load(path)) for path in sorted(folder.glob(f"{kind}_*.npz"))]
+        for kind in ("in", "out")
+    )
+    return tenon.load(folder / "model.onnxtxt"), feeds, outputs
