@@ -1,0 +1,116 @@
+"""Branches and loops. If one op inside cannot lower, the branch or loop stays on the host."""
+
+from collections.abc import Sequence
+
+from xdsl.ir import Region
+
+from tenon.dialects.base import TensorOp
+from tenon.dialects.control_flow import Body, Replay, branch, loop, resized
+from tenon.dialects.dims import Shape, is_named, maximum, names_in
+from tenon.dialects.dtypes import I64
+from tenon.dialects.errors import UnsupportedError
+from tenon.dialects.tenon.constants import elements_of
+from tenon.dialects.tenon.control import AnyLoopOp, ControlOp, IfOp, LoopOp, yielded
+from tenon.dialects.tensor import Tensor
+from tenon.dialects.trt.control import IfLayer, LoopLayer
+from tenon.dialects.trt.layer import LayerOp
+from tenon.dialects.types import dims_of
+from tenon.lowering.legalize import LOWERING
+
+
+@LOWERING.on(IfOp)
+def conditional(op: IfOp, condition: Tensor) -> Sequence[Tensor]:
+    """Where the branches' shapes differ, both are padded to the larger, and cut again after."""
+    replay = Replay(condition.builder)
+    if len(live := op.live_regions()) == 1:
+        return replay.block(live[0].block)
+    _require_safe_when_untaken(op)
+    pairs = zip(*(map(dims_of, yielded(region.block)) for region in op.regions), strict=True)
+    common: list[Shape] = [tuple(map(maximum, *pair)) for pair in pairs]
+    if not all(map(op.outer_dims(), (dim for dims in common for dim in dims))):
+        raise UnsupportedError(_LATE_SHAPE)
+
+    def padded(region: Region) -> Body:
+        return lambda: list(map(resized, replay.block(region.block), common))
+
+    results = branch(condition, padded(op.then_region), padded(op.else_region), IfLayer)
+    _require_early_shapes(results)
+    return [_cut(result, spec.dims) for result, spec in zip(results, op.infer(), strict=True)]
+
+
+def _cut(tensor: Tensor, dims: Shape) -> Tensor:
+    for axis, size in enumerate(dims):
+        tensor = tensor.slice(axis, 0, size)
+    return tensor
+
+
+def _require_safe_when_untaken(op: IfOp) -> None:
+    inside = [inner for region in op.regions for inner in region.walk()]
+    (flag,) = elements_of(op.condition) or ()
+    deciding = set(names_in(flag)) if is_named(flag) else set()
+    for inner in inside if deciding else ():
+        for requirement in inner.requirements() if isinstance(inner, TensorOp) else ():
+            needed = requirement.condition
+            if deciding.intersection(names_in(needed.lhs, needed.rhs)):
+                raise UnsupportedError(f"one branch needs {needed}, and TensorRT checks both")
+    may_not_end = any(isinstance(inner, AnyLoopOp) and inner.conditional for inner in inside)
+    if may_not_end and any(isinstance(inner, IfOp | IfLayer) for inner in inside):
+        raise UnsupportedError("TensorRT would run both branches, and a loop in one may not end")
+
+
+@LOWERING.on(LoopOp)
+def count_trips_first(op: LoopOp, count: Tensor, *inputs: Tensor) -> Sequence[Tensor] | None:
+    """TensorRT must know the length of a stack, so one loop counts the trips for another."""
+    if not op.conditional or not op.rows or op.changes_shapes:
+        return None
+    builder, initial = count.builder, inputs[: len(op.carried)]
+    body = Replay(builder).body(op.body)
+
+    def counting(counter: Tensor, *state: Tensor) -> list[Tensor]:
+        return [*body(counter, *state[:-1])[: len(initial)], counter + 1]
+
+    start = [*initial, builder.scalar(0, I64)]
+    *_, trips = loop(count, start, counting, conditional=True, same_shapes=True)
+    return loop(trips, initial, body, same_shapes=True)
+
+
+@LOWERING.on(LoopOp)
+def count_upward(op: LoopOp, count: Tensor, *inputs: Tensor) -> Sequence[Tensor] | None:
+    if not op.reverse or op.changes_shapes:
+        return None
+    split, last, replay = len(op.carried), count - 1, Replay(count.builder)
+
+    def body(counter: Tensor, *state: Tensor) -> list[Tensor]:
+        return replay.block(op.body.block, last - counter, *state)
+
+    results = loop(count, inputs[:split], body, same_shapes=True)
+    return [*results[:split], *(stack.flip(0) for stack in results[split:])]
+
+
+@LOWERING.on(LoopOp)
+def loop_layer(op: LoopOp, count: Tensor, *inputs: Tensor) -> Sequence[Tensor]:
+    if op.has_uneven_trips:
+        raise UnsupportedError("TensorRT cannot change a shape from trip to trip")
+    builder = count.builder
+    if not op.conditional:
+        (limit,) = count.elements or ()
+        count = builder.scalar(maximum(limit, 0), I64)
+    initial, body = inputs[: len(op.carried)], Replay(builder).body(op.body)
+    results = loop(
+        count, initial, body, conditional=op.conditional, same_shapes=True, op_type=LoopLayer
+    )
+    _require_early_shapes(results)
+    return results
+
+
+_LATE_SHAPE = "TensorRT must know every shape inside before the branch or the loop starts"
+
+
+def _require_early_shapes(results: Sequence[Tensor]) -> None:
+    op = results[0].value.owner
+    assert isinstance(op, ControlOp)
+    for inner in (inner for region in op.regions for inner in region.walk()):
+        for position in inner.SHAPE_OPERANDS if isinstance(inner, LayerOp) else ():
+            for operand in inner.operands[position : position + 1]:
+                if any(map(op.computes, elements_of(operand) or ())):
+                    raise UnsupportedError(_LATE_SHAPE)

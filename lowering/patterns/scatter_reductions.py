@@ -1,0 +1,178 @@
+"""Scatters with a reduction, for which TensorRT has no layer. See docs/scatter.md.
+
+No form multiplies by a mask or subtracts running sums, so an update reaches only its own row,
+be it NaN or huge.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from tenon.dialects.control_flow import loop
+from tenon.dialects.dims import Dim, Shape, bounds
+from tenon.dialects.dtypes import BOOL, F32, FLOATS, I32, I64, Array, DType, extremes
+from tenon.dialects.tenon.binary import AddOp, MaxOp, MinOp, MulOp
+from tenon.dialects.tenon.indexing import GatherNDOp, ScatterNDOp
+from tenon.dialects.tensor import Tensor
+from tenon.dialects.types import volume
+from tenon.lowering.legalize import LOWERING
+from tenon.lowering.patterns.indexing import wrap_tuples
+from tenon.lowering.sorting import powers_below, sorting_order
+
+MAX_DENSE_ELEMENTS = 1 << 22
+"""Every update is compared with every row only while that gives no more elements than this."""
+MAX_DENSE_FACTOR = 8
+"""Or while it gives at most this many times the elements of the updates."""
+
+_PAIRWISE = {"add": AddOp, "mul": MulOp, "max": MaxOp, "min": MinOp}
+
+
+@dataclass(frozen=True)
+class _Reduction:
+    kind: str
+
+    def combine(self, lhs: Tensor, rhs: Tensor) -> Tensor:
+        return lhs.apply(_PAIRWISE[self.kind], rhs)
+
+    def along(self, tensor: Tensor, axis: int) -> Tensor:
+        return tensor.reduce({"add": "sum", "mul": "prod"}.get(self.kind, self.kind), [axis])
+
+    def identity(self, like: Tensor) -> Tensor:
+        lowest, highest = extremes(like.dtype)
+        value = {"add": -0.0, "mul": 1, "max": lowest, "min": highest}[self.kind]
+        return like.builder.scalar(value, like.dtype)
+
+    def padded(self, updates: Tensor) -> Tensor:
+        """With a last row that changes nothing, for whatever has no update to read."""
+        return updates.pad(0, 0, 1, self.identity(updates))
+
+
+_Form: TypeAlias = Callable[[_Reduction, Tensor, Tensor, Dim], Tensor]
+"""Takes each update's row, the matrix of updates and the number of rows. Gives the rows' totals."""
+
+
+@LOWERING.on(ScatterNDOp)
+def scatter_with_reduction(
+    op: ScatterNDOp, data: Tensor, indices: Tensor, updates: Tensor
+) -> Tensor | None:
+    if op.reduction == "none":
+        return None
+    if 0 in (*data.dims, *updates.dims):
+        return data
+    reduction, depth = _Reduction(op.reduction), data.rank + indices.rank - 1 - updates.rank
+    count, width, dtype = volume(indices.dims[:-1]), volume(data.dims[depth:]), _wide(data.dtype)
+    updates = updates.cast(dtype).reshape([count, width])
+    if (tuples := _known_tuples(indices, data.dims[:depth])) is not None:
+        result = _grouped(reduction, data.cast(dtype), tuples, updates)
+    else:
+        rows = volume(data.dims[:depth])
+        keys = _flat_rows(indices.cast(I64).reshape([count, depth]), data)
+        totals = _form_for(rows, count, width)(reduction, keys, updates, rows)
+        result = reduction.combine(data.cast(dtype), totals.reshape(data.dims))
+    return result.cast(data.dtype)
+
+
+def _wide(dtype: DType) -> DType:
+    return I32 if dtype == BOOL else F32 if dtype in FLOATS and dtype.itemsize < 4 else dtype
+
+
+def _form_for(rows: Dim, count: Dim, width: Dim) -> _Form:
+    most_rows, most_updates, widest = (bounds(size)[1] for size in (rows, count, width))
+    factor = min(most_rows, most_updates)
+    if factor > MAX_DENSE_FACTOR and factor * most_updates * widest > MAX_DENSE_ELEMENTS:
+        return _sorted
+    return _masked_by_row if most_rows <= most_updates else _masked_by_update
+
+
+def _flat_rows(tuples: Tensor, data: Tensor) -> Tensor:
+    wrapped = wrap_tuples(tuples, data)
+    if (depth := tuples.dims[1]) == 1:
+        return wrapped.squeeze(1)
+    assert isinstance(depth, int)
+    strides = [volume(data.dims[axis + 1 : depth]) for axis in range(depth)]
+    return (wrapped * data.builder.dims(strides)).sum([1])
+
+
+def _known_tuples(indices: Tensor, sizes: Shape) -> Array | None:
+    """Constant indices as a matrix in which two tuples name one row only if they are equal."""
+    if (known := indices.constant) is None:
+        return None
+    tuples = known.reshape(-1, len(sizes)).astype(I64)
+    for column, size in zip(tuples.T, sizes, strict=True):
+        if isinstance(size, int):
+            column[column < 0] += size
+        elif column.min() < 0 <= column.max():
+            return None
+    return tuples
+
+
+def _grouped(reduction: _Reduction, data: Tensor, tuples: Array, updates: Tensor) -> Tensor:
+    """Groups the updates while compiling. Groups of like length share a gather and a reduce."""
+    builder = data.builder
+    targets, group_of, lengths = np.unique(tuples, axis=0, return_inverse=True, return_counts=True)
+    members = np.append(np.argsort(group_of.ravel(), kind="stable"), len(tuples))
+    starts, classes = np.cumsum(lengths) - lengths, np.ceil(np.log2(lengths))
+    padded, totals = reduction.padded(updates), []
+    for size_class in np.unique(classes):
+        chosen = classes == size_class
+        slots = np.arange(lengths[chosen].max())
+        table = np.where(slots < lengths[chosen, None], starts[chosen, None] + slots, -1)
+        source = padded if (table < 0).any() else updates
+        totals.append(reduction.along(source.gather(builder.constant(members[table]), 0), 1))
+    places = builder.constant(targets[np.argsort(classes, kind="stable")])
+    present = data.apply(GatherNDOp, places)
+    combined = reduction.combine(present, builder.concat(totals, 0).reshape(present.dims))
+    return data.apply(ScatterNDOp, places, combined)
+
+
+def _masked_totals(reduction: _Reduction, belongs: Tensor, updates: Tensor) -> Tensor:
+    return reduction.along(belongs.unsqueeze(2).where(updates, reduction.identity(updates)), 1)
+
+
+def _masked_by_row(reduction: _Reduction, keys: Tensor, updates: Tensor, rows: Dim) -> Tensor:
+    """Each row picks its own from all the updates."""
+    return _masked_totals(reduction, keys.builder.iota(rows).unsqueeze(1).equals(keys), updates)
+
+
+def _masked_by_update(reduction: _Reduction, keys: Tensor, updates: Tensor, rows: Dim) -> Tensor:
+    """Each update picks those that share its row, and the last of them stands for the row."""
+    positions, shares_row = keys.builder.iota(keys.dims[0]), keys.unsqueeze(1).equals(keys)
+    is_last = shares_row.where(positions, 0).reduce("max", [1]).equals(positions)
+    totals = reduction.padded(_masked_totals(reduction, shares_row, updates))
+    return totals.gather(_marked_positions(keys, is_last, rows, keys.dims[0]), 0)
+
+
+def _sorted(reduction: _Reduction, keys: Tensor, updates: Tensor, rows: Dim) -> Tensor:
+    """Sorts the updates by row, and scans each run of them in steps that double."""
+    builder, count = keys.builder, keys.dims[0]
+    # The padding sorts last, as a run of its own. So no loop ever sees an empty vector.
+    keys = keys.pad(0, 0, 1, builder.scalar(rows, I64))
+    order, positions = sorting_order(keys, rows + 1), builder.iota(count + 1)
+    keys = keys.gather(order, 0)
+    changes = keys.slice(0, 0, count) < keys.slice(0, 1, count)
+    first, last = (
+        _marked_positions(keys, changes.pad(0, *ends, True), rows + 1, count)
+        for ends in ((1, 0), (0, 1))
+    )
+    offsets = positions - first.gather(keys, 0)
+    distances, trips = powers_below(2, offsets.reduce("max") + 1)
+
+    def reach_further(counter: Tensor, partial: Tensor) -> list[Tensor]:
+        distance = distances.gather(counter, 0)
+        sources = (offsets < distance).where(builder.scalar(count, I64), positions - distance)
+        return [reduction.combine(partial.gather(sources, 0), partial)]
+
+    (scanned,) = loop(trips, [reduction.padded(updates).gather(order, 0)], reach_further)
+    return scanned.gather(last.slice(0, 0, rows), 0)
+
+
+def _marked_positions(keys: Tensor, is_marked: Tensor, rows: Dim, otherwise: Dim) -> Tensor:
+    """For each row, the position of the one marked key that names it, if there is one."""
+    builder, (count,) = keys.builder, keys.dims
+    positions = builder.iota(count)
+    # Each other key writes to a spare slot of its own, since a scatter must not repeat an index.
+    slots = is_marked.where(keys, positions + rows).unsqueeze(1)
+    table = builder.full([rows + count], otherwise, I64).apply(ScatterNDOp, slots, positions)
+    return table.slice(0, 0, rows)
