@@ -153,7 +153,7 @@ def test_every_op_has_a_gradient_rule_or_is_declared_inactive():
 
 
 def test_every_op_lowers_or_says_why_not():
-    lowered_last = {"tenon.constant", "tenon.weight", "tenon.dims"}
+    lowered_last = {"tenon.constant", "tenon.weight", "tenon.dims", "tenon.yield"}
     lacking = {
         op.name
         for op in tensor_ops("tenon")
