@@ -30,4 +30,13 @@ UNIVERSE = Universe(
         "trt": lambda: _lazy("dialects.registry:trt_dialect")()(),
     },
     all_passes={name: _lazy(path) for name, path in PASSES.items()},
+    all_frontends={
+        "onnx": _lazy("file_plugins:OnnxFrontend"),
+        "onnxtxt": _lazy("file_plugins:OnnxTextFrontend"),
+        "tenon": _lazy("file_plugins:TenonFrontend"),
+    },
+    all_targets={
+        "onnx": _lazy("file_plugins:OnnxTarget"),
+        "tenon": _lazy("file_plugins:TenonTarget"),
+    },
 )

@@ -20,4 +20,6 @@ def source_node(op: Operation) -> str | None:
 def describe(op: Operation) -> str:
     """The op as an error names it."""
     node = source_node(op)
-    return op.name if node is None else f"node {node!r} ({op.name})"
+    if node is None or isinstance(op.location, FileLineColLoc):
+        return op.name if node is None else f"{node}: {op.name}"
+    return f"node {node!r} ({op.name})"

@@ -1,5 +1,8 @@
 """An ONNX file as a `ModelProto` whose large tensors stay in the file."""
 
+import re
+from itertools import accumulate
+
 import onnx
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import DecodeError
@@ -14,6 +17,9 @@ from tenon.formats.protobuf_wire import field_header, fields
 _LEAST_REFERENCED_BYTES = 1 << 12
 _MAX_MESSAGE_DEPTH = 100
 """Protobuf's own limit. A subgraph takes three levels."""
+_TOO_DEEP = "its graphs or types nest too deeply: protobuf reads up to 32 subgraphs in each other"
+_BRACKET_OR_TEXT = re.compile(r'[{}()]|"(?:[^"\\]|\\.)*+"?|#.*')
+_NESTING = {"{": 1, "(": 1, "}": -1, ")": -1}
 
 
 def parse_binary(contents: Array) -> ModelProto:
@@ -22,7 +28,7 @@ def parse_binary(contents: Array) -> ModelProto:
         model = ModelProto.FromString(outline)
     except DecodeError:
         raise TenonError("the file is damaged, nests too deeply, or is not an ONNX model") from None
-    return checked(model)
+    return model
 
 
 def checked(model: object) -> ModelProto:
@@ -38,7 +44,7 @@ def _without_large_data(
 ) -> bytes:
     """The message, in which each large `raw_data` has become a reference to `OWN_FILE`."""
     if depth > _MAX_MESSAGE_DEPTH:
-        raise TenonError("the graphs nest too deeply")
+        raise TenonError(_TOO_DEEP)
     pieces: list[bytes | memoryview] = []
     reference, copied = b"", start
     for field in fields(data, start, end):
@@ -67,7 +73,18 @@ def _reference(offset: int, length: int) -> bytes:
 
 
 def parse_text(text: str) -> ModelProto:
+    # ONNX's parser recurses in C++, where a deep text would end the process.
+    steps = (_NESTING.get(token[0], 0) for token in _BRACKET_OR_TEXT.finditer(text))
+    if max(accumulate(steps), default=0) > _MAX_MESSAGE_DEPTH:
+        raise TenonError(_TOO_DEEP)
     try:
-        return checked(onnx.parser.parse_model(text))
-    except onnx.parser.ParseError as error:
-        raise TenonError(shortened(str(error))) from None
+        return onnx.parser.parse_model(text)
+    except DecodeError:
+        raise TenonError(_TOO_DEEP) from None
+    except (onnx.parser.ParseError, ValueError, IndexError, RuntimeError) as error:
+        message = (
+            error.args[0].decode(errors="replace")
+            if isinstance(error.args[0], bytes)
+            else str(error)
+        )
+        raise TenonError(shortened(message)) from None

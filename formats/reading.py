@@ -1,60 +1,72 @@
-"""Opens a model file by its extension."""
+"""Opens a model file by its extension. The onnx package is imported only for a model of its own."""
+
+from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
 
 from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import TenonError
 from tenon.dialects.verification import verify
+from tenon.formats.limits import check_tensor_sizes
 from tenon.formats.mlir_file import open_weights, require_weights
 from tenon.formats.mlir_text import parse_module
 from tenon.formats.sources import reading, source_bytes, text_of
 
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
 
 def read_model(path: Path) -> ModuleOp:
     with reading(path):
-        reader = _READERS.get(path.suffix.lower())
-        if reader is None:
-            raise TenonError(f"expected one of the extensions {', '.join(_READERS)}")
+        if (reader := READERS.get(extension_of(path))) is None:
+            raise TenonError(f"expected the extension .{' or .'.join(READERS)}")
         return reader(source_bytes(path), path)
 
 
-def import_proto(model: object) -> ModuleOp:
+def extension_of(path: Path) -> str:
+    return path.suffix.lower().removeprefix(".")
+
+
+def import_proto(
+    model: ModelProto, path: Path | None = None, contents: Array | None = None
+) -> ModuleOp:
     from tenon.formats.onnx_import.graph import import_model
     from tenon.formats.onnx_reading import checked
+    from tenon.formats.onnx_tensors import TensorReader
 
-    with reading("the ONNX model"):
-        return import_model(checked(model))
+    module = import_model(checked(model), TensorReader(path, contents))
+    check_tensor_sizes(module)
+    return module
 
 
-def read_onnx(contents: Array, path: Path) -> ModuleOp:
-    from tenon.formats.onnx_import.graph import import_model
+def _read_onnx(contents: Array, path: Path) -> ModuleOp:
     from tenon.formats.onnx_reading import parse_binary
-    from tenon.formats.onnx_tensors import TensorReader
 
-    return import_model(parse_binary(contents), TensorReader(path, contents))
+    return import_proto(parse_binary(contents), path, contents)
 
 
-def read_onnx_text(contents: Array, path: Path) -> ModuleOp:
-    from tenon.formats.onnx_import.graph import import_model
+def _read_onnx_text(contents: Array, path: Path) -> ModuleOp:
     from tenon.formats.onnx_reading import parse_text
-    from tenon.formats.onnx_tensors import TensorReader
 
-    return import_model(parse_text(text_of(contents)), TensorReader(path))
+    return import_proto(parse_text(text_of(contents)), path)
 
 
 def _read_mlir(contents: Array, path: Path) -> ModuleOp:
     module = parse_module(text_of(contents), str(path))
+    check_tensor_sizes(module)
     open_weights(module, path)
     require_weights(module)
     verify(module)
     return module
 
 
-_READERS: dict[str, Callable[[Array, Path], ModuleOp]] = {
-    ".onnx": read_onnx,
-    ".onnxtxt": read_onnx_text,
-    ".mlir": _read_mlir,
+READERS: dict[str, Callable[[Array, Path], ModuleOp]] = {
+    "onnx": _read_onnx,
+    "onnxtxt": _read_onnx_text,
+    "mlir": _read_mlir,
 }
+"""Each takes a file's bytes, and its path, beside which the weights may lie."""

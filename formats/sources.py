@@ -15,11 +15,12 @@ _LFS_POINTER = b"version https://git-lfs"
 
 
 @contextmanager
-def reading(source: Path | str) -> Iterator[None]:
+def reading(source: Path | str | None) -> Iterator[None]:
     """Puts the source's name before each error that does not start with it."""
 
     def named(message: str) -> str:
-        return message if message.startswith(f"{source}:") else f"{source}: {message}"
+        is_named = source is None or message.startswith(f"{source}:")
+        return message if is_named else f"{source}: {message}"
 
     try:
         yield
@@ -33,7 +34,7 @@ def reading(source: Path | str) -> Iterator[None]:
     except RecursionError:
         raise TenonError(named("the contents nest too deeply")) from None
     except MemoryError:
-        raise TenonError(named("there is not enough memory to read it")) from None
+        raise TenonError(named("there is not enough memory for it")) from None
 
 
 def source_bytes(path: Path) -> Array:

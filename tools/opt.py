@@ -1,39 +1,39 @@
-"""`tenon-opt`: runs passes on .mlir, .onnx and .onnxtxt files."""
+"""`tenon-opt`: xDSL's driver with short errors, weights that follow the text, and ONNX."""
 
+import os
 import sys
-from pathlib import Path
-from typing import IO
+from collections.abc import Sequence
 
-from xdsl.dialects.builtin import ModuleOp
-from xdsl.utils.exceptions import DiagnosticException, ParseError
+from xdsl.utils.exceptions import ArgSpecParseError
 from xdsl.xdsl_opt_main import xDSLOptMain
 
 from tenon.dialects.errors import TenonError
+from tenon.tools.main import FAILED, INTERRUPTED
 
 
 class TenonOptMain(xDSLOptMain):
-    def register_all_frontends(self) -> None:
-        super().register_all_frontends()
-        self.available_frontends["onnx"] = self.available_frontends["onnxtxt"] = self._import_onnx
+    def run(self) -> None:
+        # Imported late, so that `--help` answers at once.
+        from tenon.tools.opt_job import OptJob
 
-    def _import_onnx(self, stream: IO[bytes]) -> ModuleOp:
-        from tenon.formats.reading import read_model
+        OptJob(self).run()
 
-        return read_model(Path(self.get_input_name()))
-
-    def apply_passes(self, prog: ModuleOp) -> None:
-        from tenon.dialects.verification import verify
-
+    def setup_pipeline(self) -> None:
         try:
-            if not self.args.disable_verify:
-                verify(prog)
-            super().apply_passes(prog)
-        except TenonError as error:
-            raise DiagnosticException(str(error)) from None
+            super().setup_pipeline()
+        except (ValueError, TypeError) as error:
+            raise TenonError(f"-p: {error}") from None
 
 
-def main() -> None:
+def main(argv: Sequence[str] | None = None) -> int:
     try:
-        TenonOptMain(description="Tenon's optimizer driver").run()
-    except (TenonError, DiagnosticException, ParseError, OSError) as error:
-        sys.exit(f"error: {error}")
+        TenonOptMain("Runs passes on an .mlir, .onnx or .onnxtxt file.", argv).run()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except (TenonError, ArgSpecParseError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return FAILED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0
