@@ -16,7 +16,10 @@ PASSES = {
     "tenon-lower-to-trt": "lowering.passes:LowerToTrtPass",
     "tenon-optimize": "transforms.pipeline:OptimizePass",
     "tenon-partition": "lowering.passes:PartitionPass",
+    "tenon-precision": "transforms.precision:PrecisionPass",
+    "tenon-split-products": "lowering.products:SplitProductsPass",
     "tenon-stop-gradient": "transforms.grad:StopGradientPass",
+    "tenon-widen-accumulators": "lowering.products:WidenAccumulatorsPass",
 }
 
 

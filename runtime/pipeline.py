@@ -6,13 +6,12 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from tenon.dialects.errors import TenonError
 from tenon.lowering.passes import PartitionPass
+from tenon.lowering.products import SplitProductsPass, WidenAccumulatorsPass
 from tenon.runtime.program import Program
 from tenon.runtime.swapping import lift_weights
 from tenon.transforms.pipeline import OptimizePass
-
-PRECISIONS = ("f32", "tf32", "f16", "bf16")
+from tenon.transforms.precision import PrecisionPass
 
 
 def prepare(
@@ -24,12 +23,15 @@ def prepare(
     swappable: bool | Collection[str],
 ) -> Program:
     """Rewrites the module in place. With `lower`, it ends as engines and the ops between them."""
-    if precision not in (None, *PRECISIONS):
-        raise TenonError(f"no precision is named {precision!r}; use {', '.join(PRECISIONS)}")
+    narrowing = PrecisionPass("f32" if precision is None else precision)
     weights = lift_weights(module, swappable) if swappable else {}
-    passes: list[ModulePass] = [OptimizePass(freeze=True)]
+    passes: list[ModulePass] = [OptimizePass(freeze=True), narrowing]
     for module_pass in passes:
         module_pass.apply(Context(), module)
     if lower or require_full:
         PartitionPass().apply(Context(), module if lower else module.clone())
-    return Program(module, {}, weights, tf32=precision == "tf32")
+    if lower and precision == "f32":
+        SplitProductsPass().apply(Context(), module)
+    if lower:
+        WidenAccumulatorsPass().apply(Context(), module)
+    return Program(module, {}, weights, tf32=narrowing.precision != "f32")

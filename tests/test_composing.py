@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import tenon
-from support.small_models import W1, W2, X, mlp, mlp_gradients, run
+from support.two_layers import W1, W2, X, mlp, mlp_gradients, run
 from tenon.dialects.dims import floor_div
 
 ROWS = {"rows": ("float64", ["n", 4])}

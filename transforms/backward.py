@@ -11,7 +11,7 @@ from tenon.dialects.base import inputs_of
 from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.dtypes import FLOATS
 from tenon.dialects.errors import UnsupportedError
-from tenon.dialects.locations import describe
+from tenon.dialects.locations import describe, node_location, source_node
 from tenon.dialects.tenon.broadcasts import CollapseSumLikeOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import dtype_of
@@ -45,10 +45,13 @@ class Step(Generic[OperationT]):
 
 
 GradientRule: TypeAlias = Callable[..., Tensor | Sequence[Tensor | None] | None]
-"""Takes a `Step`, then the op's inputs. Gives a cotangent for each, perhaps still broadcast.
+"""Takes a `Step`, then the op's inputs. Gives a cotangent for each, perhaps broadcast, or wider.
 
 Inputs past the last cotangent get none.
 """
+
+_BACKWARD = "grad_"
+"""The backward ops of the node `n` come from the node `grad_n`."""
 
 GRADIENTS = Registry[GradientRule]("tenon.transforms.gradients")
 
@@ -60,6 +63,11 @@ def inactive(*op_types: type[Operation]) -> None:
 
 def _no_gradient(step: Step[Operation], *inputs: Tensor) -> None:
     return None
+
+
+def is_backward(op: Operation) -> bool:
+    """Whether a gradient rule built the op, or one that rewrites made it from."""
+    return (source_node(op) or "").startswith(_BACKWARD)
 
 
 def is_differentiable(value: SSAValue) -> bool:
@@ -93,6 +101,7 @@ def backpropagate(
     def accumulate(value: SSAValue, part: Tensor) -> None:
         if part.dims != builder[value].dims:
             part = part.apply(CollapseSumLikeOp, builder[value])
+        part = part.cast(dtype_of(value))
         cotangents[value] = cotangents[value] + part if value in cotangents else part
 
     for value, seed in seeds:
@@ -103,7 +112,7 @@ def backpropagate(
         inputs = inputs_of(op)
         if all(cotangent is None for cotangent in incoming) or active.isdisjoint(inputs):
             continue
-        builder.location = op.location
+        builder.location = node_location(_BACKWARD + (source_node(op) or op.name))
         parts = _rule_for(op)(Step(op, builder, incoming, active), *(builder[v] for v in inputs))
         for value, part in zip(inputs, _as_sequence(parts), strict=False):
             if part is not None and value in active:
