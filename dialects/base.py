@@ -32,6 +32,10 @@ class TensorOp(IRDLOperation):
     """
 
     PLAIN_PROPERTIES: ClassVar[Mapping[str, PlainPropertyDef]] = {}
+    FOLDS: ClassVar[bool] = True
+    """Whether constant operands may turn the op into a constant."""
+    REPEATS: ClassVar[bool] = True
+    """Whether equal operands give equal results, so that the op may be merged, moved or copied."""
 
     traits = traits_def(NoMemoryEffect())
 

@@ -30,7 +30,7 @@ FOLD_LIMIT = 1 << 16
 
 def fold(op: TensorOp, specs: Sequence[Spec]) -> list[Array] | None:
     """The results, if they are known. An array of objects holds symbolic dims."""
-    if op.regions or isinstance(op, DataOp) or not specs:
+    if op.regions or isinstance(op, DataOp) or not specs or not op.FOLDS:
         return None
     if not all(_is_known(operand) for operand in op.operands):
         return None

@@ -80,6 +80,14 @@ def softmax(x: Array, axis: int) -> Array:
     return weights
 
 
+def log_softmax(x: Array, axis: int) -> Array:
+    x = widened(x)
+    shifted = x - x.max(axis, keepdims=True, initial=-np.inf)
+    is_peak = shifted == 0
+    ties = is_peak.sum(axis, x.dtype, keepdims=True) - 1
+    return shifted - np.log1p((np.exp(shifted) - is_peak).sum(axis, keepdims=True) + ties)
+
+
 def layer_norm(x: Array, scale: Array, bias: Array, axes: tuple[int, ...], epsilon: float) -> Array:
     x = widened(x)
     centred = x - reduce(x, "mean", axes, keepdims=True)

@@ -42,8 +42,12 @@ class NetworkEmitter:
     def weights(self, array: Array) -> Any:
         if not array.size:
             return self.trt.Weights(data_type(array.dtype))
-        self.arrays.append(dense := np.ascontiguousarray(array))
-        return self.trt.Weights(data_type(dense.dtype), dense.ctypes.data, dense.size)
+        dense = np.ascontiguousarray(array)
+        if array.dtype.name == "int4":
+            nibbles = dense.view(np.uint8).ravel() & 15
+            dense = nibbles[::2] | nibbles[1::2] << 4
+        self.arrays.append(dense)
+        return self.trt.Weights(data_type(array.dtype), dense.ctypes.data, array.size)
 
     def add_constant(self, array: Array) -> Any:
         return self.network.add_constant(array.shape, self.weights(array))

@@ -5,11 +5,18 @@ import importlib.util
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from tenon.dialects.dtypes import BF16, BOOL, F16, F32, I32, I64, DType
 from tenon.dialects.errors import TenonError
 
 _PACKAGES = ("tensorrt", "tensorrt_rtx")
 _DATA_TYPES = {F32: "FLOAT", F16: "HALF", BF16: "BF16", I32: "INT32", I64: "INT64", BOOL: "BOOL"}
+_DATA_TYPES |= {
+    np.dtype("int8"): "INT8",
+    np.dtype("int4"): "INT4",
+    np.dtype("float8_e4m3fn"): "FP8",
+}
 
 
 def installed_package() -> str | None:

@@ -76,7 +76,7 @@ class _Sweeper:
         return self._merge(op, twins) or changed
 
     def _merge(self, op: Operation, twins: _Twins) -> bool:
-        if not isinstance(op, TensorOp) or op.regions or not op.results:
+        if not isinstance(op, TensorOp) or op.regions or not op.results or not op.REPEATS:
             return False
         key = (type(op), *op.operands, *map(op.properties.get, op.PLAIN_PROPERTIES))
         twin = twins.get(key)

@@ -30,6 +30,16 @@ class SoftmaxOp(AnySoftmaxOp):
     name = "tenon.softmax"
 
 
+@tensor_op
+class LogSoftmaxOp(AnySoftmaxOp):
+    """The logarithm of `softmax`, accurate also where that is almost 0 or almost 1."""
+
+    name = "tenon.log_softmax"
+
+    def evaluate(self, data: Array) -> Array:
+        return numerics.log_softmax(data, self.axis)
+
+
 class AnyLayerNormOp(TensorOp):
     data = operand_def()
     scale = operand_def()

@@ -3,6 +3,9 @@
 from collections.abc import Collection
 from typing import ClassVar
 
+import ml_dtypes
+import numpy as np
+
 from tenon.dialects.base import TensorOp
 from tenon.dialects.checks import Check
 from tenon.dialects.dtypes import BF16, BOOL, F16, F32, I32, I64, DType, dtype_name
@@ -13,6 +16,8 @@ MAX_RANK = 8
 TRT_FLOATS = frozenset({F32, F16, BF16})
 TRT_NUMBERS = TRT_FLOATS | {I32, I64}
 TRT_DTYPES = TRT_NUMBERS | {BOOL}
+TRT_CODES = frozenset(map(np.dtype, (np.int8, ml_dtypes.int4, ml_dtypes.float8_e4m3fn)))
+"""What quantize layers give, and dequantize layers take."""
 
 
 class UndefinedBehaviourError(TenonError):

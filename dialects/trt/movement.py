@@ -15,7 +15,7 @@ from tenon.dialects.reshape_targets import INFER, resolve_run_time_target, resol
 from tenon.dialects.tenon.constants import LiteralOp, ShapeValueOp, shape_operand, sizes_operand
 from tenon.dialects.tenon.movement import JoiningOp, check_window, permuted
 from tenon.dialects.tenon.reshapes import reshaped
-from tenon.dialects.trt.layer import LayerOp, UndefinedBehaviourError
+from tenon.dialects.trt.layer import TRT_CODES, TRT_DTYPES, LayerOp, UndefinedBehaviourError
 from tenon.dialects.types import Spec, dims_of, dtype_of, rank_of
 
 
@@ -25,6 +25,7 @@ class ConstantLayer(LayerOp, LiteralOp):
 
     name = "trt.constant"
 
+    DTYPES: ClassVar = TRT_DTYPES | TRT_CODES
     COMPUTES_SHAPES: ClassVar = True
 
 

@@ -106,7 +106,8 @@ class GraphWriter:
         key = (op_type, len(dtypes), *inputs, *((n, _identity(v)) for n, v in given.items()))
         twin = self._twins.get(key)
         # A named tensor gets no other readers, since they would add to the gradient at it.
-        if twin is None or op_type == "Identity" or any(value.name for value in twin):
+        is_unique = op_type.startswith(("Identity", "Random"))
+        if twin is None or is_unique or any(value.name for value in twin):
             self._twins[key] = outputs = [Value(dtype) for dtype in dtypes]
             self._graph.nodes.append(Node(op_type, inputs, outputs, given, self._source_node))
         return self._twins[key]

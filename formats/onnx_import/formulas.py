@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from tenon.dialects.dtypes import F32, F64, FLOATS
 from tenon.dialects.tenon.autodiff import StopGradientOp
-from tenon.dialects.tenon.trigonometry import AtanhOp
-from tenon.dialects.tenon.unary import AbsOp, IsInfOp, TanhOp
+from tenon.dialects.tenon.unary import IsInfOp, IsNanOp
 from tenon.dialects.tensor import Operand, Tensor
 
 
@@ -35,17 +34,6 @@ def clip(x: Tensor, low: Operand | None, high: Operand | None) -> Tensor:
     return x if high is None else (x > high).where(high, x)
 
 
-def expm1(x: Tensor) -> Tensor:
-    is_small, grown = x.apply(AbsOp) < 0.5, x.exp()
-    return is_small.where((x * 0.5).apply(TanhOp) * (grown + 1), grown - 1)
-
-
-def log1p(x: Tensor) -> Tensor:
-    is_small = x.apply(AbsOp) < 0.5
-    small = is_small.where(x, 0)
-    return is_small.where((small / (small + 2)).apply(AtanhOp) * 2, (x + 1).log())
-
-
 def root(x: Tensor) -> Tensor:
     """The square root, with a gradient of 0 at 0, as a norm has."""
     is_zero = x.equals(0)
@@ -58,7 +46,9 @@ def peak(x: Tensor, axes: Sequence[int]) -> Tensor:
     return largest.apply(IsInfOp).where(0, largest)
 
 
-def log_softmax(x: Tensor, axis: int) -> Tensor:
-    wide = wide_float(x)
-    shifted = wide - wide.apply(StopGradientOp).reduce("max", [axis], keepdims=True)
-    return (shifted - shifted.exp().sum([axis], keepdims=True).log()).cast(x.dtype)
+def first_maximum(x: Tensor, axis: int) -> Tensor:
+    """A mask that is true once along `axis`: at the first NaN, or else at the first maximum."""
+    positions = x.builder.positions(x.dims, axis)
+    is_largest = x.equals(x.reduce("max", [axis], keepdims=True)) | x.apply(IsNanOp)
+    candidates = is_largest.where(positions, x.dims[axis])
+    return positions.equals(candidates.reduce("min", [axis], keepdims=True))

@@ -113,6 +113,10 @@ class Node:
             self.refuse(f"{what} known only at run time")
         return array
 
+    def expand(self, inputs: Sequence[Value | None]) -> list[Value | None]:
+        """Builds the function body by which ONNX defines the op."""
+        return self.scope.expand(self, inputs)
+
     def import_graph(
         self,
         graph: onnx.GraphProto,

@@ -68,6 +68,9 @@ class Scope:
         finally:
             builder.location = location
 
+    def expand(self, node: Node, inputs: Sequence[Value | None]) -> list[Value | None]:
+        return self._call(_body_of(node, inputs), node, inputs, None)
+
     def _call(
         self,
         function: onnx.FunctionProto,
@@ -162,7 +165,7 @@ class Scope:
         if schema is not None:
             schemas.check_node(proto, node.attributes, schema)
         if (conversion := self.model.conversions.get((domain, proto.op_type))) is None:
-            return self._call(_body_of(node, inputs), node, inputs, None)
+            return self.expand(node, inputs)
         if not conversion.takes_compounds:
             inputs = [None if value is None else as_tensor(value) for value in inputs]
         results = conversion.converter(node, *inputs)

@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 import numpy as np
 import onnx
 from xdsl.ir import SSAValue
-from xdsl.traits import NoMemoryEffect
 
 from tenon.dialects.base import TensorOp
 from tenon.dialects.dtypes import Array, DType
@@ -69,7 +68,7 @@ def known_value(tensor: Tensor) -> Array | None:
         if value in arrays or len(arrays) > MAX_EVALUATED_OPS or shape is None:
             return arrays.get(value)
         arrays[value] = None
-        if not isinstance(op, TensorOp) or op.regions or not op.has_trait(NoMemoryEffect):
+        if not isinstance(op, TensorOp) or op.regions or not op.REPEATS:
             return None
         if op.operands and volume(shape) > MAX_EVALUATED_ELEMENTS:
             return None

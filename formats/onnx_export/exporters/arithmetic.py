@@ -2,7 +2,7 @@
 
 from tenon.dialects.dtypes import F32, FLOATS
 from tenon.dialects.tenon.matmul import MatMulOp
-from tenon.dialects.tenon.normalization import LayerNormOp, SoftmaxOp
+from tenon.dialects.tenon.normalization import LayerNormOp, LogSoftmaxOp, SoftmaxOp
 from tenon.dialects.tenon.reductions import CumSumOp, ReduceOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import volume
@@ -37,6 +37,11 @@ def export_cumsum(op: CumSumOp, graph: GraphWriter, data: Tensor) -> Value:
 @EXPORTERS.on(SoftmaxOp)
 def export_softmax(op: SoftmaxOp, graph: GraphWriter, data: Tensor) -> Value:
     return graph.node("Softmax", data, axis=op.axis)
+
+
+@EXPORTERS.on(LogSoftmaxOp)
+def export_log_softmax(op: LogSoftmaxOp, graph: GraphWriter, data: Tensor) -> Value:
+    return graph.node("LogSoftmax", data, axis=op.axis)
 
 
 @EXPORTERS.on(LayerNormOp)

@@ -1,11 +1,12 @@
 """Activations. At a kink, each has the gradient that PyTorch gives."""
 
-from tenon.dialects.tenon.normalization import SoftmaxOp
+from tenon.dialects.formulas import expm1
+from tenon.dialects.tenon.normalization import LogSoftmaxOp, SoftmaxOp
 from tenon.dialects.tenon.unary import AbsOp, GeluOp, SigmoidOp, SoftplusOp, TanhOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import volume
 from tenon.formats.onnx_import.axes import fixed_axis
-from tenon.formats.onnx_import.formulas import expm1, log_softmax, scaled
+from tenon.formats.onnx_import.formulas import first_maximum, scaled
 from tenon.formats.onnx_import.node import Node, converts
 
 
@@ -64,10 +65,12 @@ def gelu(node: Node, x: Tensor) -> Tensor:
     return x.apply(GeluOp, approximate=node.choice("approximate", "none", "tanh") == "tanh")
 
 
-@converts("Softmax", "LogSoftmax")
+@converts("Softmax", "LogSoftmax", "Hardmax")
 def softmax(node: Node, data: Tensor) -> Tensor:
     axis = fixed_axis(node["axis"], data.rank)
     rows = data if node.opset >= 13 else data.reshape([*data.dims[:axis], volume(data.dims[axis:])])
-    is_log = node.op_type == "LogSoftmax"
-    result = log_softmax(rows, axis) if is_log else rows.apply(SoftmaxOp, axis=axis)
+    if node.op_type == "Hardmax":
+        result = first_maximum(rows, axis).cast(data.dtype)
+    else:
+        result = rows.apply(SoftmaxOp if node.op_type == "Softmax" else LogSoftmaxOp, axis=axis)
     return result.reshape(data.dims)

@@ -6,10 +6,11 @@ from functools import reduce
 
 from tenon.dialects.base import TensorOp
 from tenon.dialects.dtypes import BOOL, FLOATS
+from tenon.dialects.formulas import expm1, log1p
 from tenon.dialects.tenon import binary, unary
 from tenon.dialects.tenon import trigonometry as trig
 from tenon.dialects.tensor import Tensor
-from tenon.formats.onnx_import.formulas import clip, expm1, log1p, wide_float
+from tenon.formats.onnx_import.formulas import clip, wide_float
 from tenon.formats.onnx_import.node import Node, converts
 from tenon.formats.onnx_import.values import Value, known_value
 

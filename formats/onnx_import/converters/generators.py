@@ -11,6 +11,8 @@ from tenon.dialects.errors import TenonError
 from tenon.dialects.tenon.movement import IdentityOp
 from tenon.dialects.tenon.unary import CastOp, CeilOp
 from tenon.dialects.tensor import Tensor
+from tenon.dialects.types import with_axis
+from tenon.formats.onnx_import.axes import fixed_axis
 from tenon.formats.onnx_import.formulas import wide_float
 from tenon.formats.onnx_import.node import Node, converts
 from tenon.formats.onnx_import.values import known_value
@@ -88,3 +90,15 @@ def _diagonal_numbers(matrices: Tensor) -> Tensor:
         raise TenonError("the input needs at least two axes")
     rows, columns = (matrices.builder.positions(matrices.dims[-2:], axis) for axis in (0, 1))
     return columns - rows
+
+
+@converts("OneHot")
+def one_hot(node: Node, indices: Tensor, depth: Tensor, values: Tensor) -> Tensor:
+    axis, known = fixed_axis(node["axis"], indices.rank + 1), known_value(depth)
+    count = node.dim(depth.cast(I64), "depth") if known is None else int(known.item())
+    chosen = indices.cast(I64).unsqueeze(axis)
+    if node.opset >= 11:
+        chosen = (chosen < 0).where(chosen + count, chosen)
+    is_hot = chosen.equals(node.builder.positions(with_axis(chosen.dims, axis, count), axis))
+    off, on = (values.reshape([2]).slice(0, position, 1) for position in (0, 1))
+    return is_hot.where(on, off)

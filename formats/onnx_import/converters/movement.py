@@ -7,6 +7,7 @@ from tenon.dialects.dims import MAX_DIM, Dim
 from tenon.dialects.dtypes import I64
 from tenon.dialects.errors import TenonError
 from tenon.dialects.tenon.binary import ModOp
+from tenon.dialects.tenon.indexing import GatherElementsOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import with_axis
 from tenon.formats.onnx_import.axes import by_axis, fixed_axis, pick, wrapped_axis
@@ -122,3 +123,12 @@ def center_crop_pad(node: Node, data: Tensor, shape: Tensor) -> Tensor:
         cropped = data.slice(axis, dims.floor_div(length - kept, 2), kept)
         data = cropped.pad(axis, before, size - kept - before)
     return data
+
+
+@converts("ReverseSequence")
+def reverse_sequence(node: Node, data: Tensor, lengths: Tensor) -> Tensor:
+    time, batch = (fixed_axis(node[name], data.rank) for name in ("time_axis", "batch_axis"))
+    positions = node.builder.positions(data.dims, time)
+    ends = lengths.cast(I64).reshape([data.dims[batch], *[1] * (data.rank - batch - 1)])
+    sources = (positions < ends).where(ends - 1 - positions, positions)
+    return data.apply(GatherElementsOp, sources.broadcast_to(data.dims), axis=time)

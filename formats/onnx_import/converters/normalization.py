@@ -2,6 +2,7 @@
 
 from tenon.dialects.dtypes import F32
 from tenon.dialects.errors import TenonError
+from tenon.dialects.tenon.composites import RmsNormOp
 from tenon.dialects.tenon.normalization import LayerNormOp
 from tenon.dialects.tenon.unary import AbsOp
 from tenon.dialects.tensor import Tensor
@@ -30,9 +31,8 @@ def layer_norm(node: Node, data: Tensor, scale: Tensor, bias: Tensor | None = No
 
 @converts("RMSNormalization")
 def rms_norm(node: Node, data: Tensor, scale: Tensor) -> Tensor:
-    wide = wide_float(data)
-    mean_square = (wide * wide).mean(_trailing_axes(node, data), keepdims=True)
-    return (wide / (mean_square + node["epsilon"]).sqrt()).cast(scale.dtype) * scale
+    normalized = data.apply(RmsNormOp, axes=_trailing_axes(node, data), epsilon=node["epsilon"])
+    return normalized.cast(scale.dtype) * scale
 
 
 @converts("LpNormalization")

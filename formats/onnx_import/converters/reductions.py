@@ -1,12 +1,14 @@
-"""Reductions and running sums."""
+"""Reductions and scans."""
 
+import math
+import operator
 from collections.abc import Callable, Sequence
 
 from tenon.dialects import dims
 from tenon.dialects.dims import Dim
-from tenon.dialects.dtypes import BOOL, I32
+from tenon.dialects.dtypes import BOOL, FLOATS, I32
 from tenon.dialects.tenon.reductions import CumSumOp
-from tenon.dialects.tenon.unary import AbsOp
+from tenon.dialects.tenon.unary import AbsOp, IsInfOp, SoftplusOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import static_shape
 from tenon.formats.onnx_import.axes import around_axis, axis_flags, fixed_axis, without_axes
@@ -68,3 +70,45 @@ def cumulative_sum(node: Node, data: Tensor, axis: Tensor) -> Tensor:
         return x.apply(CumSumOp, axis=fixed, exclusive=node["exclusive"], reverse=node["reverse"])
 
     return _along(data, node.dim(axis, "axis"), scan)
+
+
+@converts("CumProd")
+def cumulative_product(node: Node, data: Tensor, axis: Tensor) -> Tensor:
+    def scan(x: Tensor, fixed: int) -> Tensor:
+        ordered = x.flip(fixed) if node["reverse"] else x
+        if node["exclusive"]:
+            ordered = _delayed(ordered, fixed, 1, 1)
+        products = _doubling_scan(ordered, fixed, operator.mul, 1)
+        return products.flip(fixed) if node["reverse"] else products
+
+    wide = wide_float(data) if data.dtype in FLOATS else data
+    return _along(wide, node.dim(axis, "axis"), scan).cast(data.dtype)
+
+
+@converts("LogCumSumExp")
+def log_cumulative_sum_exp(node: Node, data: Tensor) -> Tensor:
+    axis = fixed_axis(node["axis"], data.rank)
+    return _doubling_scan(wide_float(data), axis, _log_add_exp, -math.inf).cast(data.dtype)
+
+
+def _log_add_exp(lhs: Tensor, rhs: Tensor) -> Tensor:
+    larger = (lhs < rhs).where(rhs, lhs)
+    # Two equal infinities have no difference.
+    are_infinite = lhs.equals(rhs) & lhs.apply(IsInfOp)
+    gap = are_infinite.where(0, (lhs < rhs).where(lhs - rhs, rhs - lhs))
+    return larger + gap.apply(SoftplusOp)
+
+
+def _doubling_scan(
+    x: Tensor, axis: int, combine: Callable[[Tensor, Tensor], Tensor], identity: float
+) -> Tensor:
+    """Each round doubles the span that an element covers, so no loop and no division is needed."""
+    longest = min(dims.bounds(x.dims[axis])[1], dims.MAX_DIM)
+    for exponent in range(max(longest - 1, 0).bit_length()):
+        x = combine(_delayed(x, axis, 2**exponent, identity), x)
+    return x
+
+
+def _delayed(x: Tensor, axis: int, steps: int, fill: float) -> Tensor:
+    delay = dims.minimum(steps, x.dims[axis])
+    return x.slice(axis, 0, x.dims[axis] - delay).pad(axis, delay, 0, fill)
