@@ -5,7 +5,7 @@ Each form takes a fixed number of ops for each axis, whatever the size of the ke
 
 from collections.abc import Sequence
 
-from tenon.dialects.dims import Dim, ceil_div, floor_div, minimum
+from tenon.dialects.dims import Dim, Shape, ceil_div, floor_div, minimum
 from tenon.dialects.spatial import sliding
 from tenon.dialects.spatial.numerics import neutral
 from tenon.dialects.spatial.window import Slide, Window
@@ -66,9 +66,9 @@ def _overlap_add(data: Tensor, axis: int, slide: Slide, count: Dim, size: Dim) -
 
 def pool(data: Tensor, window: Window, kind: str) -> Tensor:
     axes = sliding.spatial_axes(data)
-    data = sliding.padded(data, window, neutral(kind, data.dtype))
-    if window.kernel == data.dims[2:]:
+    if window.covers(data.dims[2:]):
         return data.reduce(kind, axes, keepdims=True)
+    data = sliding.padded(data, window, neutral(kind, data.dtype))
     return sliding.unfold(data, window.unpadded()).reduce(kind, axes)
 
 
@@ -100,3 +100,22 @@ def conv_transpose(
     columns = _matrices(kernel, groups).apply(MatMulOp, grouped, transpose_lhs=True)
     dims = [data.dims[0], kernel.dims[1] * groups, *window.kernel, *data.dims[2:]]
     return sliding.fold(columns.reshape(dims), window, sizes)
+
+
+def conv_transpose_without_slack(
+    data: Tensor, kernel: Tensor, window: Window, sizes: Shape, groups: int, bias: Tensor | None
+) -> Tensor:
+    """By an op whose result ends with its last window, and is then cut or filled to the sizes."""
+    counts, slides, zeros = data.dims[2:], [], []
+    for slide, slack in zip(window, window.slack(counts, sizes), strict=True):
+        most = slack if isinstance(slack, int) else slide.stride - 1
+        slides.append(slide._replace(after=max(slide.after - most, 0)))
+        zeros.append(max(most - slide.after, 0))
+    window = Window(slides)
+    early_bias, late_bias = (None, bias) if any(zeros) else (bias, None)
+    result = sliding.conv_transpose(
+        data, kernel, window, window.extents(counts), groups, early_bias
+    )
+    for axis, (count, size) in enumerate(zip(zeros, sizes, strict=True), 2):
+        result = result.pad(axis, 0, count).slice(axis, 0, size)
+    return sliding.biased(result, late_bias)

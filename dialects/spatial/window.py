@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from tenon.dialects.base import TensorOp
 from tenon.dialects.checks import Check
-from tenon.dialects.dims import Dim, Shape, floor_div
+from tenon.dialects.dims import Dim, Shape, at_most, floor_div
 from tenon.dialects.properties import ints_prop
 
 ONE_POSITION_EACH = "the data must have one position for each window of the result"
@@ -68,18 +68,17 @@ class Window(tuple[Slide, ...]):
     def unpadded(self) -> Window:
         return Window(slide.unpadded() for slide in self)
 
-    def reaching(self, counts: Shape, sizes: Shape) -> tuple[Window, list[int]]:
-        """Trims the pads after each axis until `extents(counts)` is at least `sizes`.
+    def slack(self, counts: Shape, sizes: Shape) -> Shape:
+        """How much of each padded axis is left after its last window."""
+        return tuple(size - end for size, end in zip(sizes, self.extents(counts), strict=True))
 
-        Where the pads do not suffice, the list gives how many zeros must follow.
-        """
-        slides, missing = [], []
-        for slide, count, size in zip(self, counts, sizes, strict=True):
-            slack = size - slide.extent(count)
-            most = slack if isinstance(slack, int) else slide.stride - 1
-            slides.append(slide._replace(after=max(slide.after - most, 0)))
-            missing.append(max(most - slide.after, 0))
-        return Window(slides), missing
+    def covers(self, sizes: Shape) -> bool:
+        """Whether there is just one window, which holds the whole data."""
+        return self.kernel == sizes and not any(self.pads)
+
+    def has_narrow_pads(self) -> bool:
+        """Whether each pad is narrower than the kernel, as pooling kernels ask."""
+        return all(at_most(max(slide.before, slide.after) + 1, slide.taps) for slide in self)
 
     def properties(self) -> dict[str, Any]:
         """Those of a `SlidingOp`, without the ones that are at their defaults."""

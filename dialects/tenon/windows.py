@@ -9,9 +9,9 @@ from tenon.dialects.dims import Shape
 from tenon.dialects.dtypes import FLOATS, NUMBERS, Array
 from tenon.dialects.properties import choice_prop
 from tenon.dialects.spatial import numerics
-from tenon.dialects.spatial.window import SlidingOp
+from tenon.dialects.spatial.window import SlidingOp, Window
 from tenon.dialects.tenon.constants import shape_operand, sizes_operand
-from tenon.dialects.types import Spec, dims_of
+from tenon.dialects.types import Spec, dims_of, rank_of
 
 
 @tensor_op
@@ -42,6 +42,9 @@ class FoldOp(SlidingOp):
     data = operand_def()
     sizes = operand_def()
     result = result_def()
+
+    def own_window(self) -> Window:
+        return self.window(dims_of(self.data)[2 : rank_of(self.result)])
 
     def shape_rule(self, check: Check) -> Spec:
         dims, sizes = dims_of(self.data), sizes_operand(check, self.sizes)

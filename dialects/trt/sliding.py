@@ -77,10 +77,8 @@ class DeconvolutionLayer(LayerOp, FilteringOp):
 
 def pads_itself(window: Window, kind: str) -> bool:
     """Whether the pooling layer takes this padding. A mean takes it only if it is symmetric."""
-    return all(
-        max(slide.before, slide.after) < taps and (kind == "max" or slide.before == slide.after)
-        for slide, taps in zip(window, static_shape(window.kernel) or (), strict=True)
-    )
+    is_symmetric = all(slide.before == slide.after for slide in window)
+    return window.has_narrow_pads() and (kind == "max" or is_symmetric)
 
 
 @tensor_op

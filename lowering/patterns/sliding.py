@@ -65,12 +65,9 @@ def conv_transpose(
     if is_strided_and_dilated(window) or not _has_filter_layer(data, kernel, bias):
         result = expansions.conv_transpose(data, kernel, window, wanted, op.groups)
         return sliding.biased(result, bias)
-    window, missing = window.reaching(data.dims[2:], wanted)
-    early_bias, late_bias = (None, bias) if any(missing) else (bias, None)
-    result = _filter(DeconvolutionLayer, data, kernel, window, op.groups, early_bias)
-    for axis, (zeros, size) in enumerate(zip(missing, wanted, strict=True), 2):
-        result = result.pad(axis, 0, zeros).slice(axis, 0, size)
-    return sliding.biased(result, late_bias)
+    if window.extents(data.dims[2:]) == wanted:
+        return _filter(DeconvolutionLayer, data, kernel, window, op.groups, bias)
+    return expansions.conv_transpose_without_slack(data, kernel, window, wanted, op.groups, bias)
 
 
 @LOWERING.on(PoolOp)
@@ -95,5 +92,4 @@ def unfold(op: UnfoldOp, data: Tensor, kernel: Tensor) -> Tensor:
 
 @LOWERING.on(FoldOp)
 def fold(op: FoldOp, data: Tensor, sizes: Tensor) -> Tensor:
-    wanted = sizes.elements or ()
-    return expansions.fold(data, op.window(data.dims[2 : 2 + len(wanted)]), wanted)
+    return expansions.fold(data, op.own_window(), sizes.elements or ())

@@ -59,7 +59,7 @@ def unfold(step: Step[UnfoldOp], data: Tensor, kernel: Tensor) -> Tensor:
 
 @GRADIENTS.on(FoldOp)
 def fold(step: Step[FoldOp], data: Tensor, sizes: Tensor) -> Tensor:
-    return sliding.unfold(step.cotangent, step.op.window(data.dims[2 : step.cotangent.rank]))
+    return sliding.unfold(step.cotangent, step.op.own_window())
 
 
 @GRADIENTS.on(PoolOp)

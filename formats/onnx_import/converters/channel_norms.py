@@ -1,18 +1,14 @@
 """Normalizations of `[batch, channels, *spatial]` data."""
 
 from tenon.dialects.dims import floor_div
-from tenon.dialects.dtypes import F32, DType
 from tenon.dialects.spatial import sliding
 from tenon.dialects.spatial.sliding import per_channel
 from tenon.dialects.spatial.window import Slide, Window
 from tenon.dialects.tenon.normalization import LayerNormOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import volume
+from tenon.formats.onnx_import.formulas import wide_float
 from tenon.formats.onnx_import.node import Node, converts
-
-
-def _precise(dtype: DType) -> DType:
-    return F32 if dtype.itemsize < 4 else dtype
 
 
 @converts("BatchNormalization")
@@ -20,24 +16,26 @@ def batch_norm(
     node: Node, data: Tensor, scale: Tensor, bias: Tensor, mean: Tensor, variance: Tensor
 ) -> list[Tensor]:
     """One product and one sum, which fold into a convolution once the weights are frozen."""
-    wide, statistics = _precise(data.dtype), []
+    wide, statistics = wide_float(data), []
 
     def aligned(parameter: Tensor) -> Tensor:
         # Before opset 9, a parameter may have an entry for each position as well.
-        return (per_channel(parameter, data.rank) if parameter.rank == 1 else parameter).cast(wide)
+        return (per_channel(parameter, data.rank) if parameter.rank == 1 else parameter).cast(
+            wide.dtype
+        )
 
     centre, spread = aligned(mean), aligned(variance)
-    if node.get("training_mode", node.opset < 14 and any(node.proto.output[1:])):
+    if node.get("training_mode", node.opset < 14 and node.wants(1)):
         axes = [0, *sliding.spatial_axes(data)]
-        centre = aligned(data.cast(wide).mean(axes))
-        deviations = data.cast(wide) - centre
+        centre = aligned(wide.mean(axes))
+        deviations = wide - centre
         spread = aligned((deviations * deviations).mean(axes))
-        momentum = node.get("momentum", 0.9)
+        momentum = node["momentum"]
         pairs = [(mean, centre), (variance, spread)]
         current = [(old, new.reshape(old.dims).cast(old.dtype)) for old, new in pairs]
         statistics = [old * momentum + new * (1 - momentum) for old, new in current]
         statistics += [new for _, new in current]
-    factor = aligned(scale) / (spread + node.get("epsilon", 1e-5)).sqrt()
+    factor = aligned(scale) / (spread + node["epsilon"]).sqrt()
     shift = aligned(bias) - centre * factor
     return [data * factor.cast(data.dtype) + shift.cast(data.dtype), *statistics]
 
@@ -45,7 +43,7 @@ def batch_norm(
 def _standardized(node: Node, rows: Tensor) -> Tensor:
     one, zero = (node.builder.scalar(value, rows.dtype) for value in (1, 0))
     axes = list(sliding.spatial_axes(rows))
-    return rows.apply(LayerNormOp, one, zero, axes=axes, epsilon=node.get("epsilon", 1e-5))
+    return rows.apply(LayerNormOp, one, zero, axes=axes, epsilon=node["epsilon"])
 
 
 def _affine(data: Tensor, scale: Tensor, bias: Tensor) -> Tensor:
@@ -59,7 +57,7 @@ def instance_norm(node: Node, data: Tensor, scale: Tensor, bias: Tensor) -> Tens
 
 @converts("GroupNormalization")
 def group_norm(node: Node, data: Tensor, scale: Tensor, bias: Tensor) -> Tensor:
-    groups = node.get("num_groups", 1)
+    groups = node["num_groups"]
     members = floor_div(data.dims[1], groups) * volume(data.dims[2:])
     grouped = _standardized(node, data.reshape([data.dims[0], groups, members]))
     if node.opset < 21 and scale.dims == (groups,):
@@ -69,10 +67,8 @@ def group_norm(node: Node, data: Tensor, scale: Tensor, bias: Tensor) -> Tensor:
 
 @converts("LRN")
 def local_response_norm(node: Node, data: Tensor) -> Tensor:
-    size = node.get("size", 1)
+    size, wide = node["size"], wide_float(data)
     across_channels = Window([Slide(size, before=(size - 1) // 2, after=size // 2), Slide(1)])
-    squares = (data * data).reshape([data.dims[0], 1, data.dims[1], volume(data.dims[2:])])
+    squares = (wide * wide).reshape([data.dims[0], 1, data.dims[1], volume(data.dims[2:])])
     means = sliding.pool(squares, across_channels, "mean").reshape(data.dims)
-    return data / (means * node.get("alpha", 1e-4) + node.get("bias", 1.0)) ** node.get(
-        "beta", 0.75
-    )
+    return (wide / (means * node["alpha"] + node["bias"]) ** node["beta"]).cast(data.dtype)
