@@ -11,8 +11,8 @@ from tenon.dialects.tenon.quantization import DequantizeOp, QuantizeOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import volume
 from tenon.formats.onnx_import.axes import fixed_axis
+from tenon.formats.onnx_import.converters.convolutions import conv
 from tenon.formats.onnx_import.converters.products import matmul
-from tenon.formats.onnx_import.converters.sliding import conv
 from tenon.formats.onnx_import.node import Node, converts
 from tenon.formats.onnx_import.values import known_value
 

@@ -176,7 +176,8 @@ def _taps(node: Node, whole: Tensor, fraction: Tensor, stretch: Stretch, method:
     else:
         taps = sampling.taps_past(*arguments)
     indices, weights, inside = taps.bounded(stretch.size, "zeros")
-    assert weights is not None and inside is not None
+    assert weights is not None
+    assert inside is not None
     weights = inside.where(weights, 0) if node.get("exclude_outside") else weights
     return Taps(indices, weights / weights.sum([0]))
 
