@@ -10,8 +10,9 @@ from xdsl.dialects.builtin import FunctionType
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.irdl import IRDLOperation, irdl_op_definition, traits_def
 from xdsl.parser import Parser
+from xdsl.pattern_rewriter import RewritePattern
 from xdsl.printer import Printer
-from xdsl.traits import NoMemoryEffect
+from xdsl.traits import HasCanonicalizationPatternsTrait, NoMemoryEffect
 
 from tenon.dialects.checks import Check, Requirement, ShapeError
 from tenon.dialects.dims import is_named, symbol_name
@@ -21,6 +22,14 @@ from tenon.dialects.properties import PlainPropertyDef
 from tenon.dialects.types import Spec, dtype_of, spec_of, verify_encoding
 
 RunBlock = Callable[[Block, Sequence[Array]], list[Array]]
+
+
+class HasCanonicalPatterns(HasCanonicalizationPatternsTrait):
+    @classmethod
+    def get_canonicalization_patterns(cls) -> tuple[RewritePattern, ...]:
+        from tenon.transforms.stock import CanonicalPatterns
+
+        return (CanonicalPatterns(),)
 
 
 class TensorOp(IRDLOperation):
@@ -37,7 +46,7 @@ class TensorOp(IRDLOperation):
     REPEATS: ClassVar[bool] = True
     """Whether equal operands give equal results, so that the op may be merged, moved or copied."""
 
-    traits = traits_def(NoMemoryEffect())
+    traits = traits_def(NoMemoryEffect(), HasCanonicalPatterns())
 
     def shape_rule(self, check: Check) -> Spec | list[Spec]:
         """The result's type, or a list for an op with several results."""
