@@ -7,6 +7,8 @@ from typing import Any
 from xdsl.universe import Universe
 
 PASSES = {
+    "convert-tenon-to-linalg": "lowering.upstream.passes:ConvertTenonToLinalgPass",
+    "convert-to-tenon": "lowering.upstream.passes:ConvertToTenonPass",
     "tenon-canonicalize": "transforms.canonicalize:CanonicalizePass",
     "tenon-expand-grad": "transforms.grad:ExpandGradPass",
     "tenon-freeze-weights": "transforms.canonicalize:FreezeWeightsPass",

@@ -1,0 +1,1 @@
+"""Conversions to and from the tensor dialects that xDSL ships."""

@@ -1,0 +1,1 @@
+"""Patterns that state `tenon` ops in linalg, arith, math, tensor and scf."""

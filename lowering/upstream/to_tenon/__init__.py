@@ -1,0 +1,1 @@
+"""Rules that state upstream ops in the `tenon` dialect."""
