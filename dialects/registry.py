@@ -1,8 +1,11 @@
 """The two dialects, as xDSL registers them."""
 
+from collections.abc import Callable
+from functools import cache
+
 from xdsl.context import Context
-from xdsl.dialects import get_all_dialects
 from xdsl.ir import Dialect
+from xdsl.universe import Universe
 
 from tenon.dialects.base import DEFINED_OPS, TensorOp
 from tenon.dialects.discovery import import_children
@@ -18,7 +21,6 @@ def tensor_ops(dialect: str) -> list[type[TensorOp]]:
 
 
 def tenon_dialect() -> Dialect:
-
     return Dialect(
         "tenon", [*tensor_ops("tenon"), GradOp], [ConditionAttr, DimsAttr, TensorDataAttr]
     )
@@ -31,8 +33,14 @@ def trt_dialect() -> Dialect:
 DIALECTS = {"tenon": tenon_dialect, "trt": trt_dialect}
 
 
+@cache
+def _installed_dialects() -> dict[str, Callable[[], Dialect]]:
+    return Universe.get_multiverse().all_dialects
+
+
 def new_context() -> Context:
+    """Knows xDSL's dialects, and those of each installed plug-in."""
     context = Context()
-    for name, factory in (get_all_dialects() | DIALECTS).items():
+    for name, factory in (_installed_dialects() | DIALECTS).items():
         context.register_dialect(name, factory)
     return context
