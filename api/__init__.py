@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tenon import onnx_backend as onnx_backend
     from tenon.compiling import build as build
     from tenon.compiling import compile as compile
     from tenon.compiling import load_plan as load_plan
@@ -31,10 +32,12 @@ _NAMES_BY_MODULE = {
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
-__all__ = sorted(_MODULES)
+__all__ = sorted([*_MODULES, "onnx_backend"])
 
 
 def __getattr__(name: str) -> Any:
+    if name == "onnx_backend":
+        return importlib.import_module("tenon.onnx_backend")
     if name not in _MODULES:
         raise AttributeError(f"module 'tenon' has no attribute {name!r}")
     globals()[name] = getattr(importlib.import_module(f"tenon.{_MODULES[name]}"), name)

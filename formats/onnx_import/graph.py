@@ -12,6 +12,7 @@ from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.dims import Dim, Symbol, names_in, substitute, symbol, symbol_name
 from tenon.dialects.errors import TenonError, UnsupportedError
 from tenon.dialects.functions import make_function
+from tenon.dialects.requirements import record_requirements
 from tenon.dialects.types import dims_of, dtype_of, tensor_type
 from tenon.formats.onnx_import.model import Model
 from tenon.formats.onnx_import.schemas import opsets_of
@@ -30,7 +31,7 @@ def import_model(proto: onnx.ModelProto, reader: TensorReader | None = None) -> 
     model.check_supported()
     graph = model.proto.graph
     names = input_names_of(graph)
-    block = Block(arg_types=_input_types(graph, names))
+    model.block = block = Block(arg_types=_input_types(graph, names))
     builder = TensorBuilder(InsertPoint.at_end(block))
     scope = Scope(model, builder, opsets_of(model.proto.opset_import), is_main=True)
     scope.values.update(zip(names, map(builder.__getitem__, block.args), strict=True))
@@ -40,6 +41,8 @@ def import_model(proto: onnx.ModelProto, reader: TensorReader | None = None) -> 
     if renaming := _declared_names(graph, outputs, block):
         _rename_dims(block, renaming)
         function.update_function_type()
+    if model.requirements:
+        record_requirements(function, model.requirements)
     return ModuleOp([function])
 
 

@@ -5,9 +5,13 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 import onnx
+from xdsl.ir import Block
 
+from tenon.dialects.checks import Requirement
+from tenon.dialects.dims import is_named, names_in
 from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import TenonError, UnsupportedError
+from tenon.dialects.types import dims_of
 from tenon.formats.onnx_import.node import conversions
 from tenon.formats.onnx_import.ordering import node_name, subgraphs_of
 from tenon.formats.onnx_import.schemas import domain_of, has_body, opsets_of, schema_for
@@ -21,8 +25,19 @@ MAX_CALL_DEPTH = 64
 class Model:
     def __init__(self, proto: onnx.ModelProto, reader: TensorReader) -> None:
         self.proto, self._reader = proto, reader
+        self.block = Block()
+        self.requirements: list[Requirement] = []
         self.conversions = conversions()
         self._functions = {(domain_of(f), f.name, f.overload): f for f in proto.functions}
+
+    def require(self, requirement: Requirement) -> bool:
+        """Has each call check a condition, if the sizes of the inputs decide it."""
+        sides = requirement.condition.lhs, requirement.condition.rhs
+        known = {name for argument in self.block.args for name in names_in(*dims_of(argument))}
+        is_decided = all(map(is_named, sides)) and known.issuperset(names_in(*sides))
+        if is_decided:
+            self.requirements.append(requirement)
+        return is_decided
 
     def function_for(self, node: onnx.NodeProto) -> onnx.FunctionProto | None:
         return self._functions.get((domain_of(node), node.op_type, node.overload))

@@ -20,8 +20,10 @@ def opsets_of(imports: Iterable[onnx.OperatorSetIdProto]) -> dict[str, int]:
 
 @cache
 def schema_for(domain: str, op_type: str, opset: int) -> OpSchema | None:
-    known = onnx.defs.has(op_type, opset, domain)
-    return onnx.defs.get_schema(op_type, opset, domain) if known else None
+    """onnxruntime's optimizer writes ops such as LayerNormalization into older opsets."""
+    versions = range(opset, max(opset, onnx.defs.onnx_opset_version()) + 1)
+    version = next((v for v in versions if onnx.defs.has(op_type, v, domain)), None)
+    return None if version is None else onnx.defs.get_schema(op_type, version, domain)
 
 
 class _Rules(NamedTuple):

@@ -5,6 +5,7 @@ import warnings
 from functools import cache
 from typing import NamedTuple
 
+import ml_dtypes
 import numpy as np
 import onnx
 from onnx.backend.test.loader import load_model_tests
@@ -18,7 +19,7 @@ TARGETS = ("numpy", "trt-sim", "built", "tensorrt")
 
 class Outcome(NamedTuple):
     kind: str
-    """"right", "refused", "host", "wrong" or "crash"."""
+    """One of right, refused, host, inexact, random, wrong and crash."""
     reason: str = ""
 
 
@@ -53,8 +54,8 @@ def run_case(case, target="numpy"):
             module = tenon.load(model)
             outputs = tenon.compile(module, backend=target.replace("built", "trt-sim"))(feed)
             for info, wanted in zip(model.graph.output, expected, strict=True):
-                if problem := difference(outputs[info.name], as_array(wanted), case):
-                    return Outcome("wrong", f"{info.name}: {problem}")
+                if mismatch := compare(outputs[info.name], as_array(wanted), case):
+                    return mismatch
         if target == "built" and (ops := tenon.build(module, examples=[feed]).fallback_ops):
             return Outcome("host", ", ".join(sorted(set(ops))))
     except tenon.TenonError as error:
@@ -66,24 +67,32 @@ def run_case(case, target="numpy"):
     return Outcome("right")
 
 
-def difference(actual, wanted, case):
+def compare(actual, wanted, case):
+    """None if the output is within the case's own tolerance."""
     if not isinstance(wanted, np.ndarray):
-        return f"expected a {type(wanted).__name__}"
+        return Outcome("wrong", f"expected a {type(wanted).__name__}")
     if (actual.dtype, actual.shape) != (wanted.dtype, wanted.shape):
-        return f"{actual.dtype}{list(actual.shape)}, not {wanted.dtype}{list(wanted.shape)}"
-    if wanted.dtype in FLOATS:
+        return Outcome("wrong", f"{actual.dtype}{actual.shape}, not {wanted.dtype}{wanted.shape}")
+    differs = actual != wanted
+    if (dtype := wanted.dtype) in FLOATS:
         # ONNX's own runner allows bfloat16 two units in the last place.
-        rtol = max(case.rtol, 2**-6) if wanted.dtype.name == "bfloat16" else case.rtol
+        rtol = max(case.rtol, 2**-6) if dtype.name == "bfloat16" else case.rtol
         actual, wanted = actual.astype(np.float64), wanted.astype(np.float64)
         differs = ~np.isclose(actual, wanted, rtol, case.atol, equal_nan=True)
-    else:
-        differs = actual != wanted
-    if differs.any():
-        return f"{differs.sum()} elements differ: {actual[differs][0]} for {wanted[differs][0]}"
-    return None
+    if not differs.any():
+        return None
+    if case.name.startswith("test_bernoulli") and np.isin(actual, (0, 1)).all():
+        return Outcome("random", "the expected output is one sample of an unstated generator")
+    if dtype in FLOATS and dtype.itemsize > 1:
+        last_place = float(ml_dtypes.finfo(dtype).eps) * np.abs(wanted[np.isfinite(wanted)]).max()
+        if np.abs(actual[differs] - wanted[differs]).max() <= 2 * last_place:
+            return Outcome("inexact", "off by at most two roundings of the largest element")
+    first = f"{actual[differs][0]} for {wanted[differs][0]}"
+    return Outcome("wrong", f"{differs.sum()} elements differ: {first}")
 
 
 def summary(message):
     """The message on one line, without what is particular to one case."""
-    message = re.sub(r" x\d+, such as node '.*'|^(node|input|output) '.*?':? ", "", message)
+    message = re.sub(r"^the ONNX model: | x\d+, such as node '.*'", "", message)
+    message = re.sub(r"(node|input|output) '.*?':? ", "", message)
     return " ".join(message.split())[:200]

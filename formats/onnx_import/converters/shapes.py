@@ -9,8 +9,10 @@ from tenon.dialects.errors import TenonError
 from tenon.dialects.tenon.reshapes import DynamicReshapeOp, ReshapeOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import static_shape, volume, with_axis
-from tenon.formats.onnx_import.axes import with_unit_axes, without_axes
+from tenon.formats.onnx_import.axes import with_unit_axes
+from tenon.formats.onnx_import.converters.squeezing import Squeezed
 from tenon.formats.onnx_import.node import Node, converts
+from tenon.formats.onnx_import.values import Value, as_tensor
 
 
 @converts("Shape")
@@ -23,9 +25,12 @@ def size(node: Node, data: Tensor) -> Tensor:
     return node.builder.dims([volume(data.dims)], ())
 
 
-@converts("Reshape")
-def reshape(node: Node, data: Tensor, target: Tensor) -> Tensor:
+@converts("Reshape", compounds=True)
+def reshape(node: Node, value: Value, sizes: Value) -> Tensor:
+    target = as_tensor(sizes)
     allowzero, entries = bool(node.get("allowzero")), node.dims(target) or ()
+    ignores_rank = allowzero or 0 not in entries
+    data = value.tensor if isinstance(value, Squeezed) and ignores_rank else as_tensor(value)
     if (numbers := static_shape(entries)) is not None:
         return data.apply(ReshapeOp, target=numbers, allowzero=allowzero)
     own_names = set(names_in(*data.dims))
@@ -33,8 +38,8 @@ def reshape(node: Node, data: Tensor, target: Tensor) -> Tensor:
     if is_own and not allowzero and 0 not in entries[data.rank :]:
         # An entry computed from the tensor's own sizes is a size even when it is 0. To read it as
         # "copy" would change only the shape of an empty tensor, and hide every dim after it.
-        sizes = [data.dims[axis] if e == 0 else e for axis, e in enumerate(entries)]
-        return data.apply(DynamicReshapeOp, node.builder.dims(sizes), allowzero=True)
+        stated = [data.dims[axis] if e == 0 else e for axis, e in enumerate(entries)]
+        return data.apply(DynamicReshapeOp, node.builder.dims(stated), allowzero=True)
     return data.apply(DynamicReshapeOp, target, allowzero=allowzero)
 
 
@@ -48,15 +53,6 @@ def flatten(node: Node, data: Tensor) -> Tensor:
 @converts("Unsqueeze")
 def unsqueeze(node: Node, data: Tensor, axes: Tensor | None = None) -> Tensor:
     return data.reshape(with_unit_axes(data.dims, node.dims(axes, "axes") or ()))
-
-
-@converts("Squeeze")
-def squeeze(node: Node, data: Tensor, axes: Tensor | None = None) -> Tensor:
-    if chosen := node.dims(axes, "axes"):
-        return data.reshape(without_axes(data.dims, chosen))
-    if static_shape(data.dims) is None:
-        node.refuse("a dynamic input without axes")
-    return data.reshape([size for size in data.dims if size != 1])
 
 
 @converts("Expand")
