@@ -8,11 +8,10 @@ from tenon.dialects import dims
 from tenon.dialects.dims import Dim
 from tenon.dialects.dtypes import F32, FLOATS, I64, INTEGERS
 from tenon.dialects.errors import TenonError
-from tenon.dialects.tenon.matmul import MatMulOp
 from tenon.dialects.tenon.movement import IdentityOp
 from tenon.dialects.tenon.unary import CastOp, CeilOp
 from tenon.dialects.tensor import Tensor
-from tenon.dialects.types import volume, with_axis
+from tenon.dialects.types import with_axis
 from tenon.formats.onnx_import.axes import fixed_axis
 from tenon.formats.onnx_import.formulas import wide_float
 from tenon.formats.onnx_import.node import Node, converts
@@ -103,20 +102,3 @@ def one_hot(node: Node, indices: Tensor, depth: Tensor, values: Tensor) -> Tenso
     is_hot = chosen.equals(node.builder.positions(with_axis(chosen.dims, axis, count), axis))
     off, on = (values.reshape([2]).slice(0, position, 1) for position in (0, 1))
     return is_hot.where(on, off)
-
-
-@converts("AffineGrid")
-def affine_grid(node: Node, theta: Tensor, size: Tensor) -> Tensor:
-    sizes, wide = (node.dims(size, "size") or ())[2:], wide_float(theta)
-
-    def coordinates(axis: int) -> Tensor:
-        count = sizes[axis]
-        offsets = (node.builder.positions(sizes, axis) * 2 + (1 - count)).cast(wide.dtype)
-        if not node["align_corners"]:
-            return offsets / count
-        return (offsets - dims.if_equal(count, 1, 1, 0)) / dims.maximum(count - 1, 1)
-
-    columns = [*map(coordinates, reversed(range(len(sizes)))), node.builder.scalar(1, wide.dtype)]
-    points = node.builder.concat([c.broadcast_to(sizes).unsqueeze(-1) for c in columns], len(sizes))
-    grid = points.reshape([volume(sizes), len(columns)]).apply(MatMulOp, wide, transpose_rhs=True)
-    return grid.reshape([theta.dims[0], *sizes, len(sizes)]).cast(theta.dtype)
