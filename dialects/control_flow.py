@@ -91,15 +91,17 @@ def _settled_type(argument: SSAValue, updated: SSAValue) -> TensorType:
 def row_shape(builder: TensorBuilder, dims: Shape) -> Tensor:
     """What is known of a row's shape at the builder's place, outside the loop."""
 
-    def is_known(dim: Dim) -> bool:
-        try:
-            for name in names_in(dim):
-                builder.scope.witness(name, builder.point)
-        except TenonError:
-            return False
-        return is_named(dim)
+    return builder.dims([dim if is_known_here(builder, dim) else ANY_SIZE for dim in dims])
 
-    return builder.dims([dim if is_known(dim) else ANY_SIZE for dim in dims])
+
+def is_known_here(builder: TensorBuilder, dim: Dim) -> bool:
+    """Whether the dim can be read from the tensors before the builder's place."""
+    try:
+        for name in names_in(dim):
+            builder.scope.witness(name, builder.point)
+    except TenonError:
+        return False
+    return is_named(dim)
 
 
 def resized(tensor: Tensor, dims: Shape) -> Tensor:

@@ -138,7 +138,7 @@ def unroll(op: LoopOp, count: Tensor, *inputs: Tensor) -> Sequence[Tensor] | Non
 
 @CANONICAL.on(SliceOp)
 def moving_slice_to_gather(op: SliceOp, data: Tensor, window: Tensor) -> Tensor | None:
-    """TensorRT must know where a slice starts before the loop does, but not where a gather reads."""
+    """TensorRT must know a slice's start before the loop runs, but not a gather's indices."""
     start, size, step = op.bounds()
     outermost = _outermost_loop(op)
     if outermost is None or not outermost.computes(start) or outermost.computes(size):
