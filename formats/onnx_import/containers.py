@@ -84,7 +84,7 @@ def _is_tensor(info: onnx.ValueInfoProto) -> bool:
 
 
 def _may_decide_a_length(array: Array) -> bool:
-    return array.ndim == 0 and array.dtype.kind in "bi"
+    return array.shape in ((), (1,)) and array.dtype.kind in "bi"
 
 
 def _input_like(name: str, array: Array) -> onnx.ValueInfoProto:

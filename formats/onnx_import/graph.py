@@ -14,10 +14,11 @@ from tenon.dialects.errors import TenonError, UnsupportedError
 from tenon.dialects.functions import make_function
 from tenon.dialects.requirements import record_requirements
 from tenon.dialects.types import dims_of, dtype_of, tensor_type
+from tenon.formats.onnx_import.containers import output_tensors
 from tenon.formats.onnx_import.model import Model
 from tenon.formats.onnx_import.schemas import opsets_of
 from tenon.formats.onnx_import.scope import Scope, input_names_of
-from tenon.formats.onnx_import.values import Value, as_tensor, numpy_dtype
+from tenon.formats.onnx_import.values import numpy_dtype
 from tenon.formats.onnx_tensors import TensorReader
 
 OLDEST_OPSET = 7
@@ -36,7 +37,11 @@ def import_model(proto: onnx.ModelProto, reader: TensorReader | None = None) -> 
     scope = Scope(model, builder, opsets_of(model.proto.opset_import), is_main=True)
     scope.values.update(zip(names, map(builder.__getitem__, block.args), strict=True))
     results = zip(graph.output, scope.import_graph(graph), strict=True)
-    outputs = {info.name: _output(info.name, value) for info, value in results}
+    outputs = {
+        name: tensor.value
+        for info, value in results
+        for name, tensor in output_tensors(info.name, value)
+    }
     function = make_function(block, names, outputs.items())
     if renaming := _declared_names(graph, outputs, block):
         _rename_dims(block, renaming)
@@ -58,13 +63,6 @@ def _upgraded(proto: onnx.ModelProto) -> onnx.ModelProto:
     except (RuntimeError, onnx.version_converter.ConvertError):
         problem = f"ONNX cannot convert this model from opset {opset} to {OLDEST_OPSET}"
         raise UnsupportedError(f"{problem}, the oldest that Tenon reads") from None
-
-
-def _output(name: str, value: Value) -> SSAValue:
-    try:
-        return as_tensor(value).value
-    except UnsupportedError as error:
-        raise UnsupportedError(f"output {name!r}: {error}") from None
 
 
 def _declared_dims(info: onnx.ValueInfoProto) -> list[int | str | None]:
@@ -118,7 +116,7 @@ def _declared_names(
     """The model's own name for each size of an output that depends on data."""
     of_inputs = {name for argument in block.args for name in names_in(*dims_of(argument))}
     renaming: dict[str, str] = {}
-    for info in graph.output:
+    for info in (info for info in graph.output if info.name in outputs):
         actual, declared = dims_of(outputs[info.name]), _declared_dims(info)
         for dim, wanted in zip(actual, declared, strict=False):
             name = symbol_name(dim)
