@@ -42,12 +42,12 @@ def write_with_companion(
     """Writes a file, and beside it a companion whose name `contents` takes and must mention.
 
     The companion is named after its bytes, so the one rename of `path` switches to both.
-    Only then is the companion of the replaced file removed.
+    Only then is the companion of the replaced file removed, unless a copy still mentions it.
     """
     with _naming(path):
         target = Path(os.path.realpath(path))
         with atomic_write(path) as stream:
-            replaced = _companions(target, suffix)
+            replaced = _own_companions(target, suffix)
             name = None if companion is None else _write_companion(target, suffix, companion)
             stream.writelines(contents(name))
         for old in replaced:
@@ -69,13 +69,19 @@ def _write_companion(target: Path, suffix: str, chunks: Chunks) -> str:
     return name
 
 
-def _companions(target: Path, suffix: str) -> list[Path]:
-    """Only those that the file mentions: another may belong to a copy under a new name."""
-    if not target.is_file():
-        return []
-    ending = rb"\.[0-9a-f]{%d}%b" % (_DIGEST_LENGTH, re.escape(suffix).encode())
-    mentioned = set(re.findall(ending, file_bytes(target).data))
-    return [target.with_name(target.name + found.decode()) for found in mentioned]
+def _own_companions(target: Path, suffix: str) -> list[Path]:
+    """Those that the file mentions, and that no backup of it in the same folder does."""
+    ending = re.compile(rb"\.[0-9a-f]{%d}%b" % (_DIGEST_LENGTH, re.escape(suffix).encode()))
+
+    def mentioned_in(file: Path) -> set[bytes]:
+        return set(ending.findall(file_bytes(file).data))
+
+    own = mentioned_in(target) if target.is_file() else set()
+    for other in target.parent.iterdir() if own else ():
+        if other != target and other.is_file() and os.access(other, os.R_OK):
+            is_similar = 0.5 < other.stat().st_size / target.stat().st_size < 2
+            own -= mentioned_in(other) if is_similar else set()
+    return [target.with_name(target.name + found.decode()) for found in own]
 
 
 @contextmanager

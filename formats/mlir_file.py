@@ -1,7 +1,9 @@
 """A module as MLIR text, and the large arrays that the text refers to by key."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from xdsl.dialects.builtin import IntegerAttr, ModuleOp, StringAttr, i64
 from xdsl.ir import Attribute
@@ -11,7 +13,8 @@ from tenon.dialects.errors import TenonError, UnsupportedError
 from tenon.dialects.tensor_data import TensorData, TensorDataAttr
 from tenon.dialects.verification import verify
 from tenon.formats.atomic import write_with_companion
-from tenon.formats.mlir_text import parse_module, print_module
+from tenon.formats.limits import check_tensor_sizes
+from tenon.formats.mlir_text import TextError, parse_module, print_module
 from tenon.formats.names import UniqueNames
 from tenon.formats.sources import companion_path, reading
 from tenon.formats.weights import METADATA_KEY, map_arrays, serialize_arrays, stored_dtype
@@ -36,9 +39,10 @@ def write_mlir(
     write_with_companion(path, ".safetensors", weights, contents)
 
 
-def open_weights(module: ModuleOp, path: Path) -> None:
-    """Gives a module that was parsed from `path` the arrays of the weights file that it names."""
-    _take_version(module)
+def parse_mlir(text: str, path: Path, **options: Any) -> ModuleOp:
+    """The module, with the arrays of the weights file that it names. It is not verified."""
+    module = _parse_versioned(text, str(path), **options)
+    check_tensor_sizes(module)
     if (location := module.attributes.pop(_WEIGHTS_FILE, None)) is not None:
         if not isinstance(location, StringAttr):
             raise TenonError(f"{_WEIGHTS_FILE} must be a string")
@@ -46,6 +50,7 @@ def open_weights(module: ModuleOp, path: Path) -> None:
         arrays, _ = map_arrays(weights_path)
         with reading(weights_path):
             _attach(module, arrays)
+    return module
 
 
 def require_weights(module: ModuleOp) -> None:
@@ -66,8 +71,7 @@ def pack_module(module: ModuleOp) -> tuple[str, dict[str, Array]]:
 def unpack_module(text: str, arrays: Mapping[str, Array], name: str) -> ModuleOp:
     """The verified module that `pack_module` took. Errors speak of the file as `name`."""
     with reading(name):
-        module = parse_module(text, name)
-        _take_version(module)
+        module = _parse_versioned(text, name)
         _attach(module, arrays)
         verify(module)
     return module
@@ -109,12 +113,23 @@ def _attach(module: ModuleOp, arrays: Mapping[str, Array]) -> None:
         holder[name] = TensorDataAttr(TensorData(data.dtype, data.shape, view, data.key))
 
 
-def _take_version(module: ModuleOp) -> None:
+def _parse_versioned(text: str, name: str, **options: Any) -> ModuleOp:
+    try:
+        module = parse_module(text, name, **options)
+    except TextError:
+        if stated := re.search(rf"{_VERSION} = (\d{{1,9}})", text):
+            _check_version(int(stated[1]))
+        raise
     version = module.attributes.pop(_VERSION, IntegerAttr(FORMAT_VERSION, i64))
     if not isinstance(version, IntegerAttr):
         raise TenonError(f"{_VERSION} must be an integer")
-    if version.value.data > FORMAT_VERSION:
+    _check_version(version.value.data)
+    return module
+
+
+def _check_version(version: int) -> None:
+    if version > FORMAT_VERSION:
         raise UnsupportedError(
-            f"the file has format version {version.value.data}, and this Tenon reads up to "
+            f"the file has format version {version}, and this Tenon reads up to "
             f"{FORMAT_VERSION}; upgrade xdsl-tenon"
         )

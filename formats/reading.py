@@ -12,8 +12,7 @@ from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import TenonError
 from tenon.dialects.verification import verify
 from tenon.formats.limits import check_tensor_sizes
-from tenon.formats.mlir_file import open_weights, require_weights
-from tenon.formats.mlir_text import parse_module
+from tenon.formats.mlir_file import parse_mlir, require_weights
 from tenon.formats.sources import reading, source_bytes, text_of
 
 if TYPE_CHECKING:
@@ -56,9 +55,7 @@ def _read_onnx_text(contents: Array, path: Path) -> ModuleOp:
 
 
 def _read_mlir(contents: Array, path: Path) -> ModuleOp:
-    module = parse_module(text_of(contents), str(path))
-    check_tensor_sizes(module)
-    open_weights(module, path)
+    module = parse_mlir(text_of(contents), path)
     require_weights(module)
     verify(module)
     return module

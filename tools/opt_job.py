@@ -19,9 +19,8 @@ from tenon.dialects.file_mapping import file_bytes
 from tenon.dialects.verification import shortened, verify
 from tenon.files import WRITERS
 from tenon.formats.atomic import atomic_write
-from tenon.formats.limits import check_tensor_sizes
-from tenon.formats.mlir_file import open_weights, write_mlir
-from tenon.formats.mlir_text import TextError, parse_module, print_module
+from tenon.formats.mlir_file import parse_mlir, write_mlir
+from tenon.formats.mlir_text import TextError, print_module
 from tenon.formats.reading import READERS, extension_of
 from tenon.formats.sources import check_has_contents, reading, text_of
 
@@ -73,12 +72,8 @@ class OptJob:
         if self.frontend in ("mlir", "tenon"):
             # Unlike `tenon.load`, this takes text whose weights are not at hand.
             is_implicit = not self.args.no_implicit_module
-            module = parse_module(
-                text_of(piece), str(self.path), self.driver.ctx, line, is_implicit
-            )
-            check_tensor_sizes(module)
-            open_weights(module, self.path)
-            return module
+            options = {"context": self.driver.ctx, "implicit_module": is_implicit}
+            return parse_mlir(text_of(piece), self.path, first_line=line, **options)
         if self.frontend in READERS:
             return READERS[self.frontend](piece, self.path)
         if self.args.frontend or self.frontend in self.driver.available_frontends:

@@ -18,12 +18,12 @@ _BY_TYPE_STRING = {
     for code in onnx.helper.get_all_tensor_dtypes()
     if (dtype := onnx.helper.tensor_dtype_to_np_dtype(code)) in ALL_DTYPES
 }
-_NARROW_INTEGERS = "bool int8 uint8 int16 uint16 uint32"
+_RARE_INTEGERS = "int8 uint8 int16 uint16 uint32 uint64"
 # The standard allows these, and onnxruntime has no kernel for them.
 _AVOIDED = {
     **dict.fromkeys(("Max", "Min", "Clip", "Pad"), "int16 uint16"),
     **dict.fromkeys(("ReduceMax", "ReduceMin", "ArgMax", "ArgMin", "TopK"), "int16 uint16 uint32"),
-    **dict.fromkeys(("ReduceSum", "ReduceProd", "ReduceMean", "CumSum"), _NARROW_INTEGERS),
+    **dict.fromkeys(("ReduceSum", "ReduceProd", "CumSum", "Pow"), _RARE_INTEGERS),
     "NonZero": "int8 int16 uint16 uint32",
     "Where": "bool int16 uint16 uint64",
 }
@@ -73,7 +73,10 @@ def signature(op_type: str, opset: int) -> Signature:
 
 
 def accepted_dtype(dtype: DType, parameter: Parameter, op_type: str) -> DType:
-    """`dtype` if the parameter takes it, or else a type that holds all its values."""
+    """`dtype` if the parameter takes it, or else a type that holds all its values.
+
+    u64 goes through i64, whose sums and products have the same bits.
+    """
     if dtype in FLOATS:
         candidates = [dtype, F32] if dtype.itemsize < 4 else [dtype]
     else:
