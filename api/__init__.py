@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     from tenon.compiling import load_plan as load_plan
     from tenon.composing import call as call
     from tenon.composing import weights as weights
+    from tenon.derivatives import check_grad as check_grad
     from tenon.derivatives import grad as grad
     from tenon.derivatives import hvp as hvp
+    from tenon.derivatives import jacobian as jacobian
     from tenon.derivatives import jvp as jvp
     from tenon.derivatives import stop_gradient as stop_gradient
     from tenon.dialects.errors import TenonError as TenonError
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 _NAMES_BY_MODULE = {
     "compiling": ("build", "compile", "load_plan"),
     "composing": ("call", "weights"),
-    "derivatives": ("grad", "hvp", "jvp", "stop_gradient"),
+    "derivatives": ("check_grad", "grad", "hvp", "jacobian", "jvp", "stop_gradient"),
     "dialects.errors": ("TenonError",),
     "dialects.tracing": ("trace",),
     "files": ("load", "save"),

@@ -5,15 +5,19 @@ and `"*"` means all weights. `of` may be left out where the module has one float
 The module's own inputs and outputs stay. A new name that is taken gets the suffix `_2`, `_3`...
 """
 
-from collections.abc import Iterable
-from typing import TypeAlias
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias, overload
 
 from xdsl.dialects.builtin import ModuleOp
 
 from tenon.dialects.errors import TenonError
+from tenon.dialects.tenon.autodiff import StopGradientOp
+from tenon.dialects.tensor import Tensor
 from tenon.optimizing import transformed
+from tenon.runtime.gradient_check import GradientCheck, check_gradients
 from tenon.transforms.forward_mode import HvpPass, JvpPass
 from tenon.transforms.grad import GradPass, StopGradientPass
+from tenon.transforms.jacobian import JacobianPass
 
 Names: TypeAlias = str | Iterable[str]
 
@@ -40,9 +44,39 @@ def hvp(module: ModuleOp, wrt: Names, of: Names | None = None) -> ModuleOp:
     return transformed(module, HvpPass(_names(wrt), _names(of)))
 
 
-def stop_gradient(module: ModuleOp, at: Names) -> ModuleOp:
-    """The module in which no derivative passes through the tensors of these names or patterns."""
-    return transformed(module, StopGradientPass(_names(at)))
+def jacobian(
+    module: ModuleOp, wrt: Names, of: str | None = None, *, batch_dims: int = 0, mode: str = "auto"
+) -> ModuleOp:
+    """The module with outputs `jacobian_<wrt>`, which have the axes of `of`, then those of `wrt`.
+
+    Args:
+        batch_dims: how many leading axes of both hold independent samples. They appear once.
+        mode: "forward" takes one pass for each element of `wrt`, and "reverse" one for each
+            element of `of`. "auto" picks the fewer.
+    """
+    return transformed(module, JacobianPass(_names(wrt), _names(of), batch_dims, mode))
+
+
+@overload
+def stop_gradient(subject: Tensor, /) -> Tensor: ...
+@overload
+def stop_gradient(subject: ModuleOp, /, at: Names) -> ModuleOp: ...
+def stop_gradient(subject: Tensor | ModuleOp, /, at: Names = ()) -> Tensor | ModuleOp:
+    """Makes derivatives treat a traced tensor, or a module's tensors named `at`, as constant."""
+    if isinstance(subject, Tensor):
+        return subject.apply(StopGradientOp)
+    return transformed(subject, StopGradientPass(_names(at)))
+
+
+def check_grad(
+    module: ModuleOp, feed: Mapping[str, Any], wrt: Names | None = None, of: Names | None = None
+) -> GradientCheck:
+    """Compares gradients with float64 finite differences, op by op and then as a whole.
+
+    By default it takes all float outputs, and all float inputs and weights that decide no shape.
+    It raises a `TenonError` that names the first op whose rule disagrees.
+    """
+    return check_gradients(transformed(module), feed, _names(wrt), _names(of))
 
 
 def _names(given: Names | None) -> tuple[str, ...]:

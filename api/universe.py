@@ -14,6 +14,7 @@ PASSES = {
     "tenon-freeze-weights": "transforms.canonicalize:FreezeWeightsPass",
     "tenon-grad": "transforms.grad:GradPass",
     "tenon-hvp": "transforms.forward_mode:HvpPass",
+    "tenon-jacobian": "transforms.jacobian:JacobianPass",
     "tenon-jvp": "transforms.forward_mode:JvpPass",
     "tenon-lower-to-trt": "lowering.passes:LowerToTrtPass",
     "tenon-optimize": "transforms.pipeline:OptimizePass",

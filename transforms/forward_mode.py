@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
-from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.tenon.movement import IdentityOp
 from tenon.dialects.tensor import Tensor
 from tenon.transforms.derivation import Derivation, interpose, pull_back
@@ -23,16 +22,15 @@ class Linearization:
             name: builder[interpose(target.full_like(0).value, IdentityOp).results[0]]
             for name, target in derivation.targets.items()
         }
+        self._builder = builder
         self._gradients = derivation.gradients(list(self._cotangents.values()))
         self._backward = [op for op in derivation.ops() if op not in forward]
 
-    def push_forward(
-        self, builder: TensorBuilder, tangents: Mapping[str, Tensor]
-    ) -> dict[str, Tensor]:
+    def push_forward(self, tangents: Mapping[str, Tensor]) -> dict[str, Tensor]:
         """The targets' tangents, given those of some sources."""
         gradients = [self._gradients[name] for name in tangents]
         seeds = list(tangents.values())
-        return pull_back(builder, self._backward, gradients, seeds, self._cotangents)
+        return pull_back(self._builder, self._backward, gradients, seeds, self._cotangents)
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class JvpPass(DerivativePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         derivation = self.derivation(op)
         tangents = dict(zip(derivation.sources, derivation.tangents(), strict=True))
-        pushed = Linearization(derivation).push_forward(derivation.builder, tangents)
+        pushed = Linearization(derivation).push_forward(tangents)
         derivation.add_outputs("tangent_", pushed)
         derivation.finish()
 

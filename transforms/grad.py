@@ -1,18 +1,26 @@
 """Reverse mode: the `tenon-grad` pass, and the expansion of `tenon.grad` ops."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import CallOp, FuncOp
+from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint
 from xdsl.traits import SymbolTable
 
 from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.errors import TenonError
-from tenon.dialects.functions import entry_function, functions_in
+from tenon.dialects.functions import (
+    entry_function,
+    functions_in,
+    input_names,
+    output_names,
+    returned_values,
+    set_names,
+)
 from tenon.dialects.requirements import record_requirements
 from tenon.dialects.tenon.autodiff import GradOp, StopGradientOp
 from tenon.transforms.calling import call_function
@@ -68,6 +76,30 @@ def _add_gradients(derivation: Derivation) -> None:
     derivation.finish()
 
 
+def select_outputs(function: FuncOp, outputs: Mapping[str, SSAValue]) -> None:
+    """Makes the function return these tensors, and no others."""
+    terminator = function.body.block.last_op
+    assert terminator is not None
+    set_names(function, input_names(function), list(outputs))
+    terminator.set_operands(list(outputs.values()))
+    function.update_function_type()
+
+
+def pullback_of(function: FuncOp, inputs: Iterable[int], outputs: Iterable[int]) -> FuncOp:
+    """A function of the arguments and then the cotangents of some outputs, both by position.
+
+    It returns only the gradients of some inputs. It must have no calls.
+    """
+    pullback, sources, targets = function.clone(), input_names(function), output_names(function)
+    derivation = Derivation(pullback, [sources[i] for i in inputs], [targets[i] for i in outputs])
+    cotangents = [derivation.add_input(f"grad_{n}", like) for n, like in derivation.targets.items()]
+    derivation.add_outputs("grad_", derivation.gradients(cotangents))
+    derivation.finish()
+    returned = zip(output_names(pullback), returned_values(pullback), strict=True)
+    select_outputs(pullback, dict(list(returned)[len(targets) :]))
+    return pullback
+
+
 @dataclass(frozen=True)
 class ExpandGradPass(ModulePass):
     """Expands each `tenon.grad` op."""
@@ -110,6 +142,8 @@ class StopGradientPass(ModulePass):
     at: tuple[str, ...]
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if not self.at:
+            raise TenonError("say with at= which tensors to treat as constants")
         names = TensorNames(flat_entry_function(op))
         for value in dict.fromkeys(v for name in self.at for v in names.matching(name).values()):
             interpose(value, StopGradientOp)

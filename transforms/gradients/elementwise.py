@@ -3,24 +3,26 @@
 import math
 from collections.abc import Callable
 
+from tenon.dialects.base import RearrangingOp
+from tenon.dialects.decompositions import at_least_f32
 from tenon.dialects.numerics import GELU_CUBIC
 from tenon.dialects.tenon import binary, unary
 from tenon.dialects.tenon import trigonometry as trig
+from tenon.dialects.tenon.reductions import ReduceOp
 from tenon.dialects.tensor import Tensor
+from tenon.dialects.types import rank_of
 from tenon.transforms.backward import GRADIENTS, Step, inactive
 
 inactive(unary.IsNanOp, unary.IsInfOp, unary.NotOp)
 inactive(unary.SignOp, unary.FloorOp, unary.CeilOp, unary.RoundOp)
 inactive(binary.AndOp, binary.OrOp, binary.EqualOp, binary.LessOp)
 
-_Slope = Callable[[Tensor, Tensor], Tensor]
+_Slopes = dict[type[unary.UnaryOp], Callable[[Tensor, Tensor], Tensor]]
 
 # Each op's derivative, from its operand x and its result y.
-_SLOPES: dict[type[unary.UnaryOp], _Slope] = {
+_SLOPES: _Slopes = {
     unary.AbsOp: lambda x, y: x.apply(unary.SignOp),
     unary.ExpOp: lambda x, y: y,
-    unary.LogOp: lambda x, y: 1 / x,
-    unary.SqrtOp: lambda x, y: 0.5 / y,
     unary.ErfOp: lambda x, y: (-(x * x)).exp() * (2 / math.sqrt(math.pi)),
     unary.TanhOp: lambda x, y: 1 - y * y,
     unary.SigmoidOp: lambda x, y: y * (1 - y),
@@ -28,20 +30,61 @@ _SLOPES: dict[type[unary.UnaryOp], _Slope] = {
     trig.SinOp: lambda x, y: x.apply(trig.CosOp),
     trig.CosOp: lambda x, y: -x.apply(trig.SinOp),
     trig.TanOp: lambda x, y: 1 + y * y,
-    trig.AsinOp: lambda x, y: 1 / (1 - x * x).sqrt(),
-    trig.AcosOp: lambda x, y: -1 / (1 - x * x).sqrt(),
-    trig.AtanOp: lambda x, y: 1 / (1 + x * x),
     trig.SinhOp: lambda x, y: x.apply(trig.CoshOp),
     trig.CoshOp: lambda x, y: x.apply(trig.SinhOp),
-    trig.AsinhOp: lambda x, y: 1 / (x * x + 1).sqrt(),
-    trig.AcoshOp: lambda x, y: 1 / (x * x - 1).sqrt(),
-    trig.AtanhOp: lambda x, y: 1 / (1 - x * x),
+}
+# One over the derivative: the slope alone could overflow where the quotient does not.
+_RECIPROCAL_SLOPES: _Slopes = {
+    unary.LogOp: lambda x, y: x,
+    trig.AsinOp: lambda x, y: (1 - x * x).sqrt(),
+    trig.AcosOp: lambda x, y: -(1 - x * x).sqrt(),
+    trig.AtanOp: lambda x, y: 1 + x * x,
+    trig.AsinhOp: lambda x, y: (x * x + 1).sqrt(),
+    trig.AcoshOp: lambda x, y: (x * x - 1).sqrt(),
+    trig.AtanhOp: lambda x, y: 1 - x * x,
 }
 
 
 @GRADIENTS.on(*_SLOPES)
-def chain_rule(step: Step[unary.UnaryOp], x: Tensor) -> Tensor:
+def times_slope(step: Step[unary.UnaryOp], x: Tensor) -> Tensor:
     return step.cotangent * _SLOPES[type(step.op)](x, step.result)
+
+
+@GRADIENTS.on(*_RECIPROCAL_SLOPES)
+def over_reciprocal_slope(step: Step[unary.UnaryOp], x: Tensor) -> Tensor:
+    return step.cotangent / _RECIPROCAL_SLOPES[type(step.op)](x, step.result)
+
+
+@GRADIENTS.on(unary.SqrtOp)
+def sqrt(step: Step[unary.SqrtOp], x: Tensor) -> Tensor:
+    return _of_root(x, step.result, lambda root: step.cotangent / (root * 2))
+
+
+def _of_root(radicand: Tensor, at: Tensor, formula: Callable[[Tensor], Tensor]) -> Tensor:
+    """`formula(at)`. But a norm or a deviation, which exporters spell out, has 0 for it at 0."""
+    if not _is_sum_of_powers(radicand):
+        return formula(at)
+    is_zero = radicand.equals(0)
+    return is_zero.where(0, formula(is_zero.where(1, at)))
+
+
+def _is_sum_of_powers(x: Tensor) -> bool:
+    is_summed = False
+    while True:
+        match op := x.value.owner:
+            case binary.PowOp():
+                return is_summed
+            case binary.MulOp() if op.lhs is op.rhs:
+                return is_summed
+            case ReduceOp(kind="sum" | "mean"):
+                is_summed = True
+            case binary.MulOp() | binary.DivOp() if rank_of(op.rhs) == 0:
+                pass
+            case RearrangingOp():
+                pass
+            case _:
+                return False
+        x = x.builder[op.operands[0]]
 
 
 @GRADIENTS.on(unary.NegOp)
@@ -55,7 +98,8 @@ def relu(step: Step[unary.ReluOp], x: Tensor) -> Tensor:
 
 
 @GRADIENTS.on(unary.GeluOp)
-def gelu(step: Step[unary.GeluOp], x: Tensor) -> Tensor:
+def gelu(step: Step[unary.GeluOp], narrow: Tensor) -> Tensor:
+    x = at_least_f32(narrow)
     if step.op.approximate:
         scale, square = math.sqrt(2 / math.pi), x * x
         tanh = (x * (scale + square * (scale * GELU_CUBIC))).apply(unary.TanhOp)
@@ -64,7 +108,7 @@ def gelu(step: Step[unary.GeluOp], x: Tensor) -> Tensor:
     else:
         share = (x * math.sqrt(0.5)).apply(unary.ErfOp) * 0.5 + 0.5
         density = (x * x * -0.5).exp() * (1 / math.sqrt(2 * math.pi))
-    return step.cotangent * (share + x * density)
+    return step.cotangent * (share + x * density).cast(narrow.dtype)
 
 
 @GRADIENTS.on(unary.CastOp)
@@ -100,10 +144,20 @@ def mod(step: Step[binary.ModOp], lhs: Tensor, rhs: Tensor) -> list[Tensor]:
 
 @GRADIENTS.on(binary.PowOp)
 def power(step: Step[binary.PowOp], base: Tensor, exponent: Tensor) -> list[Tensor]:
+    known, lowered = exponent.constant, exponent - 1
+
+    def of_base(at: Tensor) -> Tensor:
+        return step.cotangent * (exponent * at**lowered)
+
     # The selects keep 0**0 and 0**y from giving 0 * inf.
-    lowered = exponent.equals(0).where(1, exponent - 1)
+    if known is None or not known.all():
+        lowered = (base.equals(0) & exponent.equals(0)).where(0, lowered)
+    is_root = known is not None and bool(((known > 0) & (known < 1)).all())
     logarithm = (base.equals(0) & (exponent >= 0)).where(1, base).log()
-    return [step.cotangent * (exponent * base**lowered), step.cotangent * (step.result * logarithm)]
+    return [
+        _of_root(base, base, of_base) if is_root else of_base(base),
+        step.cotangent * (step.result * logarithm),
+    ]
 
 
 @GRADIENTS.on(binary.MinOp, binary.MaxOp)

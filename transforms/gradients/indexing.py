@@ -1,10 +1,12 @@
 """Gathers and scatters are each other's gradient."""
 
-from tenon.dialects.errors import UnsupportedError
-from tenon.dialects.locations import describe
+import operator
+from collections.abc import Sequence
+
 from tenon.dialects.tenon.indexing import GatherElementsOp, GatherNDOp, GatherOp, ScatterNDOp
 from tenon.dialects.tensor import Tensor
 from tenon.transforms.backward import GRADIENTS, Step
+from tenon.transforms.gradients.reductions import products_of_others, shares_of_ties
 
 
 def scatter_slices(
@@ -40,11 +42,21 @@ def gather_nd(step: Step[GatherNDOp], data: Tensor, indices: Tensor) -> Tensor:
 def scatter_nd(
     step: Step[ScatterNDOp], data: Tensor, indices: Tensor, updates: Tensor
 ) -> list[Tensor | None]:
-    of_updates = step.cotangent.apply(GatherNDOp, indices)
+    def totals(kind: str, members: Sequence[Tensor]) -> list[Tensor]:
+        reduction = "add" if kind == "sum" else "mul"
+        return both(members[0].apply(ScatterNDOp, indices, members[1], reduction=reduction))
+
+    def both(tensor: Tensor) -> list[Tensor]:
+        """For the elements of the data, and for the updates."""
+        return [tensor, tensor.apply(GatherNDOp, indices)]
+
+    parts = both(step.cotangent)
     match step.op.reduction:
-        case "add":
-            return [step.cotangent, None, of_updates]
         case "none":
-            kept = step.cotangent.apply(ScatterNDOp, indices, updates.full_like(0))
-            return [kept, None, of_updates]
-    raise UnsupportedError(f"{describe(step.op)} has no gradient rule for {step.op.reduction}")
+            parts[0] = step.cotangent.apply(ScatterNDOp, indices, updates.full_like(0))
+        case "mul":
+            parts = list(map(operator.mul, parts, products_of_others([data, updates], totals)))
+        case "max" | "min":
+            winners = list(map(Tensor.equals, (data, updates), both(step.result)))
+            parts = shares_of_ties(winners, parts, totals)
+    return [parts[0], None, parts[1]]

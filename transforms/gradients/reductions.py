@@ -1,10 +1,21 @@
 """Gradients of reductions and normalizations."""
 
+import operator
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from tenon.dialects.decompositions import at_least_f32
 from tenon.dialects.tenon.normalization import LayerNormOp, SoftmaxOp
 from tenon.dialects.tenon.reductions import CumSumOp, ReduceOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import volume
 from tenon.transforms.backward import GRADIENTS, Step
+
+Totals: TypeAlias = Callable[[str, Sequence[Tensor]], Sequence[Tensor]]
+"""Takes "sum" or "prod", and tensors whose elements fall into groups.
+
+Gives for each element the total of its group.
+"""
 
 
 @GRADIENTS.on(ReduceOp)
@@ -12,27 +23,45 @@ def reduce(step: Step[ReduceOp], data: Tensor) -> Tensor:
     axes = step.op.axes
     kept = [1 if axis in axes else size for axis, size in enumerate(data.dims)]
     cotangent = step.cotangent.reshape(kept)
+
+    def totals(kind: str, members: Sequence[Tensor]) -> list[Tensor]:
+        return [members[0].reduce(kind, axes, keepdims=True)]
+
     match step.op.kind:
         case "sum":
             return cotangent.broadcast_to(data.dims)
         case "mean":
-            return (cotangent / volume(data.dims[axis] for axis in axes)).broadcast_to(data.dims)
+            share = at_least_f32(cotangent) / volume(data.dims[axis] for axis in axes)
+            return share.cast(data.dtype).broadcast_to(data.dims)
         case "prod":
-            return cotangent * _product_of_others(data, axes)
-    # Tied extremes share the cotangent evenly.
-    is_extreme = data.equals(step.result.reshape(kept))
-    return is_extreme.where(cotangent / is_extreme.cast(data.dtype).sum(axes, keepdims=True), 0)
+            return cotangent * products_of_others([data], totals)[0]
+    return shares_of_ties([data.equals(step.result.reshape(kept))], [cotangent], totals)[0]
 
 
-def _product_of_others(data: Tensor, axes: tuple[int, ...]) -> Tensor:
-    is_zero = data.equals(0)
-    nonzero, zero_count = is_zero.where(1, data), is_zero.cast(data.dtype)
-    other_zeros = zero_count.sum(axes, keepdims=True) - zero_count
+def shares_of_ties(
+    winners: Sequence[Tensor], cotangents: Sequence[Tensor], totals: Totals
+) -> list[Tensor]:
+    """The extremes of a group share its cotangent evenly."""
+    wide = list(map(at_least_f32, cotangents))
+    counts = totals("sum", [wins.cast(wide[0].dtype) for wins in winners])
+    return [wins.where(c / n, 0) for wins, c, n in zip(winners, wide, counts, strict=True)]
+
+
+def products_of_others(members: Sequence[Tensor], totals: Totals) -> list[Tensor]:
+    """For each element, the product of the rest of its group, which may hold zeros."""
+
+    def of_others(kind: str, parts: Sequence[Tensor]) -> list[Tensor]:
+        without = operator.sub if kind == "sum" else operator.truediv
+        return list(map(without, totals(kind, parts), parts))
+
+    counts = of_others("sum", [x.equals(0).cast(x.dtype) for x in members])
     # A lone other zero enters as itself, and not as 0, so that the second derivative sees it.
-    zeros = is_zero.where(data, 0)
-    lone_zero = other_zeros.equals(1).where(zeros.sum(axes, keepdims=True) - zeros, 0)
-    product = nonzero.reduce("prod", axes, keepdims=True) / nonzero
-    return product * other_zeros.equals(0).where(1, lone_zero)
+    zeros = of_others("sum", [x.equals(0).where(x, 0) for x in members])
+    products = of_others("prod", [x.equals(0).where(1, x) for x in members])
+    return [
+        product * count.equals(0).where(1, count.equals(1).where(zero, 0))
+        for product, count, zero in zip(products, counts, zeros, strict=True)
+    ]
 
 
 @GRADIENTS.on(CumSumOp)
@@ -54,9 +83,10 @@ def layer_norm(step: Step[LayerNormOp], data: Tensor, scale: Tensor, bias: Tenso
     def mean(tensor: Tensor) -> Tensor:
         return tensor.mean(step.op.axes, keepdims=True)
 
+    data, scale, cotangent = map(at_least_f32, (data, scale, step.cotangent))
     centred = data - mean(data)
     inverse_deviation = 1 / (mean(centred * centred) + step.op.epsilon).sqrt()
     normalized = centred * inverse_deviation
-    scaled = step.cotangent * scale
+    scaled = cotangent * scale
     of_data = (scaled - mean(scaled) - normalized * mean(scaled * normalized)) * inverse_deviation
-    return [of_data, step.cotangent * normalized, step.cotangent]
+    return [of_data, cotangent * normalized, cotangent]
