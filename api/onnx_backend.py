@@ -11,6 +11,7 @@ from onnx.backend.base import Backend, BackendRep, namedtupledict
 from tenon.compiling import compile
 from tenon.dialects.errors import TenonError
 from tenon.files import load
+from tenon.formats.onnx_import.containers import flatten_inputs, has_containers, regroup_outputs
 from tenon.formats.onnx_import.scope import input_names_of
 from tenon.runtime.backends import gpu_problem
 
@@ -21,13 +22,16 @@ _OPTIONS = inspect.signature(compile).parameters
 class PreparedModel(BackendRep):
     def __init__(self, model: onnx.ModelProto, options: Mapping[str, Any]) -> None:
         self._inputs = input_names_of(model.graph)
-        self._outputs = [info.name for info in model.graph.output]
-        self._compiled = compile(load(model), **options)
+        self._model, self._options = model, options
+        # With sequences or optionals, the number of tensors is known only at each call.
+        self._compiled = None if has_containers(model) else compile(load(model), **options)
 
     def run(self, inputs: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Takes the inputs in order or by name. The outputs are indexed in either way."""
-        outputs = self._compiled(_by_name(self._inputs, inputs))
-        return namedtupledict("Outputs", self._outputs)(*map(outputs.get, self._outputs))
+        model, feed = flatten_inputs(self._model, _by_name(self._inputs, inputs))
+        compiled = self._compiled or compile(load(model), **self._options)
+        outputs = regroup_outputs(model, compiled(feed))
+        return namedtupledict("Outputs", list(outputs))(*outputs.values())
 
 
 class TenonBackend(Backend):

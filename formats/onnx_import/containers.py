@@ -29,6 +29,10 @@ def output_tensors(name: str, value: Value) -> Iterator[tuple[str, Tensor]]:
         yield name, as_tensor(value)
 
 
+def has_containers(proto: onnx.ModelProto) -> bool:
+    return not all(map(_is_tensor, (*proto.graph.input, *proto.graph.output)))
+
+
 def flatten_inputs(
     proto: onnx.ModelProto, feed: Mapping[str, Any]
 ) -> tuple[onnx.ModelProto, dict[str, Any]]:
@@ -36,9 +40,9 @@ def flatten_inputs(
 
     If the number of output tensors may vary, it is also for the feed's flags and counts.
     """
-    gives_containers = not all(map(_is_tensor, proto.graph.output))
-    if not gives_containers and all(map(_is_tensor, proto.graph.input)):
+    if not has_containers(proto):
         return proto, dict(feed)
+    gives_containers = not all(map(_is_tensor, proto.graph.output))
     model, flat = onnx.ModelProto(), dict(feed)
     model.CopyFrom(proto)
     graph = model.graph

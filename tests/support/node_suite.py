@@ -3,6 +3,7 @@
 import re
 import warnings
 from functools import cache
+from itertools import repeat
 from typing import NamedTuple
 
 import ml_dtypes
@@ -12,6 +13,7 @@ from onnx.backend.test.loader import load_model_tests
 
 import tenon
 from tenon.dialects.dtypes import FLOATS
+from tenon.formats.onnx_import.containers import flatten_inputs, regroup_outputs
 
 TARGETS = ("numpy", "trt-sim", "built", "tensorrt")
 """With "built", a case must be right on trt-sim, and build with no op on the host."""
@@ -44,7 +46,7 @@ def model_and_feed(case, inputs, freeze_sizes):
     for name, value in list(feed.items())[1:] if freeze_sizes else ():
         if isinstance(value, np.ndarray) and value.dtype == np.int64 and value.ndim <= 1:
             model.graph.initializer.append(onnx.numpy_helper.from_array(feed.pop(name), name))
-    return model, feed
+    return flatten_inputs(model, feed)
 
 
 def run_case(case, target="numpy"):
@@ -53,8 +55,9 @@ def run_case(case, target="numpy"):
             model, feed = model_and_feed(case, inputs, freeze_sizes=target != "numpy")
             module = tenon.load(model)
             outputs = tenon.compile(module, backend=target.replace("built", "trt-sim"))(feed)
-            for info, wanted in zip(model.graph.output, expected, strict=True):
-                if mismatch := compare(outputs[info.name], as_array(wanted), case):
+            regrouped = regroup_outputs(model, outputs).values()
+            for actual, wanted in zip(regrouped, expected, strict=True):
+                if mismatch := compare(actual, as_array(wanted), case):
                     return mismatch
         if target == "built" and (ops := tenon.build(module, examples=[feed]).fallback_ops):
             return Outcome("host", ", ".join(sorted(set(ops))))
@@ -69,6 +72,8 @@ def run_case(case, target="numpy"):
 
 def compare(actual, wanted, case):
     """None if the output is within the case's own tolerance."""
+    if isinstance(wanted, list) and isinstance(actual, list) and len(actual) == len(wanted):
+        return next(filter(None, map(compare, actual, wanted, repeat(case))), None)
     if not isinstance(wanted, np.ndarray):
         return Outcome("wrong", f"expected a {type(wanted).__name__}")
     if (actual.dtype, actual.shape) != (wanted.dtype, wanted.shape):
