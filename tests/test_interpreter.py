@@ -1,0 +1,83 @@
+import weakref
+
+import numpy as np
+import pytest
+
+import tenon
+from tenon.dialects.control_flow import loop
+from tenon.dialects.dtypes import I64
+from tenon.dialects.functions import entry_function
+from tenon.dialects.locations import node_location
+from tenon.runtime.interpreter import Interpreter
+
+X = {"x": ("float32", ["n", 2])}
+
+
+def run(module, *arrays, **options):
+    return Interpreter(module, **options).run(entry_function(module), arrays)
+
+
+def test_a_value_is_freed_after_its_last_reader():
+    def chain(x):
+        for _ in range(6):
+            x = x.exp().log()
+        return {"y": x}
+
+    seen, most_alive = [], 0
+
+    def count_alive(op, operands, results):
+        nonlocal most_alive
+        seen.extend(map(weakref.ref, results))
+        most_alive = max(most_alive, sum(array() is not None for array in seen))
+
+    run(tenon.trace(chain, X), np.ones((3, 2), np.float32), observer=count_alive)
+    assert (len(seen), most_alive) == (12, 2)
+
+
+def test_no_input_or_viewed_value_is_overwritten():
+    def build(x):
+        grown = x.exp()
+        view = grown.transpose([1, 0])
+        return {"y": (grown + 1) * 2, "z": view + 0, "w": x + 1}
+
+    x = np.zeros((3, 2), np.float32)
+    y, z, w = run(tenon.trace(build, X), x)
+    assert [np.unique(array).tolist() for array in (x, y, z, w)] == [[0], [4], [1], [1]]
+
+
+def test_a_loop_does_not_overwrite_an_outer_value():
+    def build(x):
+        one = x.exp()
+        count = x.builder.scalar(3, I64)
+        return {"y": loop(count, [x], lambda counter, total: [(one + one) * 2 + total])[0]}
+
+    (y,) = run(tenon.trace(build, X), np.zeros((1, 2), np.float32))
+    assert y.tolist() == [[12, 12]]
+
+
+def test_shapes_follow_each_call():
+    module = tenon.trace(lambda x: {"y": x.reshape([2, 1, x.dims[0], 1]) + x.dims[0]}, X)
+    interpreter = Interpreter(module)
+    for n in (3, 5, 0, 3):
+        (y,) = interpreter.run(entry_function(module), [np.zeros((n, 2), np.float32)])
+        np.testing.assert_array_equal(y, np.full((2, 1, n, 1), n))
+
+
+def test_an_error_inside_a_loop_names_the_node():
+    def build(x):
+        def body(counter):
+            x.builder.location = node_location("lookup")
+            return [x.gather(counter, 0)]
+
+        return {"y": loop(x.builder.scalar(4, I64), [], body)[0]}
+
+    with pytest.raises(tenon.TenonError, match=r"node 'lookup' .* index 3 is out of range"):
+        run(tenon.trace(build, X), np.zeros((3, 2), np.float32))
+
+
+def test_timings_cover_each_op():
+    def build(x):
+        return {"y": loop(x.builder.scalar(2, I64), [x], lambda counter, h: [h.exp()])[0]}
+
+    run(tenon.trace(build, X), np.zeros((3, 2), np.float32), timings=(timings := {}))
+    assert {op.name for op in timings} == {"tenon.constant", "tenon.loop", "tenon.exp"}
