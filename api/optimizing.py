@@ -5,9 +5,11 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from tenon.dialects.errors import TenonError
+from tenon.dialects.garbage import collector_paused
 from tenon.transforms.pipeline import OptimizePass
 
 
+@collector_paused()
 def transformed(module: ModuleOp, *passes: ModulePass) -> ModuleOp:
     """A copy of the module, which shares its weights, after the passes."""
     if not isinstance(module, ModuleOp):

@@ -9,6 +9,7 @@ from xdsl.universe import Universe
 PASSES = {
     "convert-tenon-to-linalg": "lowering.upstream.passes:ConvertTenonToLinalgPass",
     "convert-to-tenon": "lowering.upstream.passes:ConvertToTenonPass",
+    "tenon-assume-range": "transforms.conditions:AssumeRangePass",
     "tenon-canonicalize": "transforms.canonicalize:CanonicalizePass",
     "tenon-expand-grad": "transforms.grad:ExpandGradPass",
     "tenon-freeze-weights": "transforms.canonicalize:FreezeWeightsPass",

@@ -35,6 +35,8 @@ class TensorBuilder:
         self.created: list[Operation] = []
         self.assumed: list[Requirement] = []
         """The conditions of copied functions, which their ops may no longer state."""
+        self.unsettled: set[Operation] = set()
+        """Ops with a condition that only running them checks. No rewrite may bypass them."""
 
     def __getitem__(self, value: SSAValue) -> Tensor:
         return Tensor(self, value)

@@ -58,7 +58,7 @@ class Tensor:
 
     def producer(self, op_type: type[OpT]) -> OpT | None:
         owner = self.value.owner
-        return owner if isinstance(owner, op_type) else None
+        return owner if isinstance(owner, op_type) and owner not in self.builder.unsettled else None
 
     def apply(self, op_type: type[TensorOp], *others: Operand, **properties: Any) -> Tensor:
         return self.builder.emit(op_type, self, *others, **properties)

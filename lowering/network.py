@@ -8,6 +8,7 @@ import numpy as np
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
+from tenon.dialects.discovery import Registry
 from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import TenonError, UnsupportedError
 from tenon.dialects.functions import input_names, output_names, returned_values
@@ -15,7 +16,6 @@ from tenon.dialects.locations import describe, source_node
 from tenon.dialects.tenon.constants import DataOp
 from tenon.dialects.types import dims_of, dtype_of
 from tenon.lowering.tensorrt_api import data_type, logger, tensorrt
-from tenon.transforms.patterns import Registry
 
 EmitterRule: TypeAlias = Callable[..., Any]
 """Takes the op and the `NetworkEmitter`. Gives the layer, or a list of the results' ITensors."""

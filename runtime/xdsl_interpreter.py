@@ -6,8 +6,13 @@ from typing import Any
 import numpy as np
 from xdsl.dialects import math, tensor
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr
-from xdsl.interpreter import Interpreter, InterpreterFunctions, OpImplResult, PythonValues
-from xdsl.interpreter import register_impls
+from xdsl.interpreter import (
+    Interpreter,
+    InterpreterFunctions,
+    OpImplResult,
+    PythonValues,
+    register_impls,
+)
 from xdsl.interpreters.builtin import scalar_attr, xtype_for_el_type
 from xdsl.interpreters.shaped_array import ShapedArray
 from xdsl.interpreters.utils.ptr import RawPtr, TypedPtr

@@ -9,13 +9,13 @@ from xdsl.ir import Operation, SSAValue
 
 from tenon.dialects.base import inputs_of
 from tenon.dialects.builder import TensorBuilder
+from tenon.dialects.discovery import Registry
 from tenon.dialects.dtypes import FLOATS
 from tenon.dialects.errors import UnsupportedError
 from tenon.dialects.locations import describe, node_location, source_node
 from tenon.dialects.tenon.broadcasts import CollapseSumLikeOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import dtype_of
-from tenon.transforms.patterns import Registry
 
 OperationT = TypeVar("OperationT", bound=Operation, covariant=True)
 

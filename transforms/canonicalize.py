@@ -1,37 +1,40 @@
 """The passes that simplify a module."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
-from xdsl.rewriter import Rewriter
 
+from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.functions import functions_in
-from tenon.dialects.requirements import record_requirements
-from tenon.dialects.tenon.constants import ConstantOp, WeightOp
+from tenon.dialects.garbage import collector_paused
+from tenon.dialects.tenon.constants import DimsOp, WeightOp
+from tenon.dialects.tensor import Tensor
+from tenon.transforms.canonical.shapes import narrow_dims
+from tenon.transforms.conditions import Ledger
 from tenon.transforms.driver import rewrite_function
-from tenon.transforms.editing import erase_dead
+from tenon.transforms.editing import freeze
 from tenon.transforms.patterns import CANONICAL
+from tenon.transforms.wide_ops import parked_operands
 
 
+@collector_paused()
 def canonicalize(function: FuncOp) -> None:
-    erase_dead(list(function.walk()))
-    if len(function.body.blocks) == 1:
-        record_requirements(function)
-    rewrite_function(function, CANONICAL.rewrite)
+    if len(function.body.blocks) != 1:
+        rewrite_function(function, CANONICAL.rewrite)
+        return
+    ledger = Ledger(function)
 
+    def rewrite(op: Operation, builder: TensorBuilder) -> Sequence[Tensor] | None:
+        narrowed = isinstance(op, DimsOp) and narrow_dims(op, builder, ledger.ranges)
+        return [narrowed] if narrowed else CANONICAL.rewrite(op, builder)
 
-def freeze(weight: WeightOp) -> ConstantOp:
-    """Makes the weight a constant for all its readers at once. It loses its name."""
-    constant = ConstantOp.create(
-        result_types=weight.result_types,
-        properties={"data": weight.properties["data"]},
-        location=weight.location,
-    )
-    Rewriter.replace_op(weight, constant)
-    return constant
+    rewrite_function(function, rewrite, ledger=ledger)
+    ledger.save()
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,10 @@ class FreezeWeightsPass(ModulePass):
 
     name = "tenon-freeze-weights"
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for weight in [inner for inner in op.walk() if isinstance(inner, WeightOp)]:
-            freeze(weight)
+        ops = list(op.walk())
+        with parked_operands(ops):
+            for weight in ops:
+                if isinstance(weight, WeightOp):
+                    freeze(weight)

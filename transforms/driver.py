@@ -15,27 +15,40 @@ from xdsl.rewriter import InsertPoint
 
 from tenon.dialects.base import TensorOp
 from tenon.dialects.builder import TensorBuilder
+from tenon.dialects.checks import Check
+from tenon.dialects.garbage import collector_paused
+from tenon.dialects.tenon import binary
 from tenon.dialects.tenon.constants import DataOp
 from tenon.dialects.tenon.movement import IdentityOp
 from tenon.dialects.tensor import Tensor
+from tenon.transforms.conditions import Ledger
 from tenon.transforms.editing import (
     erase_dead,
-    forget_name,
     redirect,
     refine_types,
     replace_op,
     settle_signature,
 )
+from tenon.transforms.tensor_names import forget_name
+from tenon.transforms.wide_ops import parked_operands
 
 Rewrite: TypeAlias = Callable[[Operation, TensorBuilder], Sequence[Tensor] | None]
 _Twins: TypeAlias = ChainMap[Hashable, TensorOp]
 
+_COMMUTATIVE = {binary.AddOp, binary.MulOp, binary.AndOp, binary.OrOp, binary.EqualOp}
 
-def rewrite_function(function: FuncOp, rewrite: Rewrite, infer_types: bool = True) -> None:
-    """Without `infer_types`, the ops that stay keep their types and are not folded."""
+
+@collector_paused()
+def rewrite_function(
+    function: FuncOp, rewrite: Rewrite, infer_types: bool = True, ledger: Ledger | None = None
+) -> None:
+    """Without `infer_types`, the ops that stay keep their types and are not folded.
+
+    A `ledger` takes the ops' conditions. Patterns cannot see past an op that has any other.
+    """
     for block in function.body.blocks:
         erase_dead(list(block.walk()))
-        sweeper = _Sweeper(TensorBuilder(InsertPoint.at_end(block)), rewrite, infer_types)
+        sweeper = _Sweeper(TensorBuilder(InsertPoint.at_end(block)), rewrite, infer_types, ledger)
         while sweeper.sweep(block, ChainMap()):
             pass
     if len(function.body.blocks) == 1 and isinstance(function.body.block.last_op, ReturnOp):
@@ -43,31 +56,36 @@ def rewrite_function(function: FuncOp, rewrite: Rewrite, infer_types: bool = Tru
 
 
 class _Sweeper:
-    def __init__(self, builder: TensorBuilder, rewrite: Rewrite, infer_types: bool) -> None:
-        self.builder, self.rewrite, self.infer_types = builder, rewrite, infer_types
+    def __init__(
+        self, builder: TensorBuilder, rewrite: Rewrite, infer_types: bool, ledger: Ledger | None
+    ) -> None:
+        self.builder, self.rewrite = builder, rewrite
+        self.infer_types, self.ledger = infer_types, ledger
 
     def sweep(self, block: Block, twins: _Twins) -> bool:
         changed = False
         pending = list(block.ops)[::-1]
-        while pending:
-            op = pending.pop()
-            if op.parent is not block:
-                continue
-            for region in op.regions:
-                for inner in region.blocks:
-                    # The region of a foreign op may be isolated from the values around it.
-                    visible = twins.new_child() if isinstance(op, TensorOp) else ChainMap()
-                    changed |= self.sweep(inner, visible)
-            self.builder.move_before(op)
-            changed |= self._visit(op, twins)
-            pending += reversed(self.builder.created)
+        with parked_operands(pending) as restore:
+            while pending:
+                op = pending.pop()
+                if op.parent is not block:
+                    continue
+                restore(op)
+                for region in op.regions:
+                    for inner in region.blocks:
+                        # The region of a foreign op may be isolated from the values around it.
+                        visible = twins.new_child() if isinstance(op, TensorOp) else ChainMap()
+                        changed |= self.sweep(inner, visible)
+                self.builder.move_before(op)
+                changed |= self._visit(op, twins)
+                pending += reversed(self.builder.created)
         return changed
 
     def _visit(self, op: Operation, twins: _Twins) -> bool:
         builder, replacement, changed = self.builder, None, False
         if self.infer_types and isinstance(op, TensorOp) and not isinstance(op, DataOp):
-            specs = op.infer()
-            changed = refine_types(op, specs, builder)
+            specs = op.infer(check := Check(op))
+            changed = self._settle(op, check) | refine_types(op, specs, builder)
             if not (isinstance(op, IdentityOp) and op.label):
                 replacement = builder.fold(op, specs)
         if new := replacement or self.rewrite(op, builder):
@@ -75,10 +93,22 @@ class _Sweeper:
             return True
         return self._merge(op, twins) or changed
 
+    def _settle(self, op: TensorOp, check: Check) -> bool:
+        """Tells whether a condition is new, and so may simplify the ops that came before."""
+        if self.ledger is None:
+            return False
+        count = len(self.ledger)
+        if self.ledger.settle(op, check.requirements()):
+            self.builder.unsettled.discard(op)
+        else:
+            self.builder.unsettled.add(op)
+        return len(self.ledger) > count
+
     def _merge(self, op: Operation, twins: _Twins) -> bool:
         if not isinstance(op, TensorOp) or op.regions or not op.results or not op.REPEATS:
             return False
-        key = (type(op), *op.operands, *map(op.properties.get, op.PLAIN_PROPERTIES))
+        operands = frozenset(op.operands) if type(op) in _COMMUTATIVE else tuple(op.operands)
+        key = (type(op), operands, *map(op.properties.get, op.PLAIN_PROPERTIES))
         twin = twins.get(key)
         if twin is None or twin.parent is None or twin is op:
             twins[key] = op

@@ -10,18 +10,14 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from tenon.dialects.base import TensorOp, inputs_of
 from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.dims import Dim, is_named, symbol_name
-from tenon.dialects.dtypes import FLOATS
 from tenon.dialects.functions import (
-    RESULT_NAMES,
     returned_values,
-    set_tensor_name,
-    tensor_name,
 )
 from tenon.dialects.scope import fits_a_type
+from tenon.dialects.tenon.constants import ConstantOp, WeightOp
 from tenon.dialects.tenon.movement import IdentityOp
-from tenon.dialects.types import Spec, dtype_of, spec_of
-
-_DEEPEST_MATCH = 16
+from tenon.dialects.types import Spec, spec_of
+from tenon.transforms.tensor_names import update_tensor_names
 
 
 def has_fixed_type(value: SSAValue) -> bool:
@@ -75,6 +71,17 @@ def redirect(op: Operation, values: Sequence[SSAValue], builder: TensorBuilder) 
     erase_dead([op, *builder.created], force=op)
 
 
+def freeze(weight: WeightOp) -> ConstantOp:
+    """Makes the weight a constant for all its readers at once. It loses its name."""
+    constant = ConstantOp.create(
+        result_types=weight.result_types,
+        properties={"data": weight.properties["data"]},
+        location=weight.location,
+    )
+    Rewriter.replace_op(weight, constant)
+    return constant
+
+
 def erase_dead(candidates: Iterable[Operation], force: Operation | None = None) -> None:
     """Erases the candidates that nothing reads, and then whatever only they read."""
     pending = list(candidates)
@@ -90,41 +97,6 @@ def _is_dead(op: Operation) -> bool:
         return False
     results = op.results
     return isinstance(op, TensorOp) and bool(results) and all(r.first_use is None for r in results)
-
-
-def update_tensor_names(op: Operation, values: Sequence[SSAValue], new: set[Operation]) -> None:
-    """A name stays only on a tensor through which exactly its old readers are still computed.
-
-    The gradient at a tensor that a rewrite has bypassed would silently lack a part.
-    """
-    read = (operand for new_op in new for operand in inputs_of(new_op))
-    reused = {value for value in (*read, *values) if value.owner not in new}
-    reached: set[SSAValue] = set()
-    bypassed: dict[SSAValue, bool] = {}
-
-    def leads_to_reused(value: SSAValue, depth: int) -> bool:
-        if value in reused:
-            reached.add(value)
-            return True
-        if value not in bypassed:
-            owner = value.owner
-            goes_on = isinstance(owner, TensorOp) and depth > 0 and dtype_of(value) in FLOATS
-            operands = owner.operands if goes_on and isinstance(owner, Operation) else ()
-            bypassed[value] = sum(leads_to_reused(operand, depth - 1) for operand in operands) > 0
-        return bypassed[value]
-
-    for operand in op.operands:
-        leads_to_reused(operand, _DEEPEST_MATCH)
-    for value in (*(v for v, is_bypassed in bypassed.items() if is_bypassed), *reused - reached):
-        forget_name(value)
-    for result, value in zip(op.results, values, strict=True):
-        if RESULT_NAMES in op.attributes and isinstance(value, OpResult) and value.op in new:
-            set_tensor_name(value, tensor_name(result))
-
-
-def forget_name(value: SSAValue) -> None:
-    if isinstance(value, OpResult) and RESULT_NAMES in value.op.attributes:
-        set_tensor_name(value, None)
 
 
 def inline(block: Block, arguments: Sequence[SSAValue], builder: TensorBuilder) -> list[SSAValue]:

@@ -1,39 +1,15 @@
 """Rewrite patterns as small functions, found by the type of the op."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Generic, TypeAlias, TypeVar
+from typing import TypeAlias
 
 from xdsl.ir import Operation
 
 from tenon.dialects.base import TensorOp
 from tenon.dialects.builder import TensorBuilder, is_computable
 from tenon.dialects.dims import Shape
-from tenon.dialects.discovery import import_children
+from tenon.dialects.discovery import Registry
 from tenon.dialects.tensor import Tensor
-
-RuleT = TypeVar("RuleT")
-
-
-class Registry(Generic[RuleT]):
-    """Rules by op type. The modules of `package` add theirs when the first is looked up."""
-
-    def __init__(self, package: str) -> None:
-        self._package = package
-        self._rules: defaultdict[type[Operation], list[RuleT]] = defaultdict(list)
-
-    def on(self, *op_types: type[Operation]) -> Callable[[RuleT], RuleT]:
-        def register(rule: RuleT) -> RuleT:
-            for op_type in op_types:
-                self._rules[op_type].append(rule)
-            return rule
-
-        return register
-
-    def rules_for(self, op_type: type[Operation]) -> Sequence[RuleT]:
-        import_children(self._package)
-        return self._rules.get(op_type, ())
-
 
 Pattern: TypeAlias = Callable[..., Tensor | Sequence[Tensor] | None]
 """Takes the op and then its operands as tensors. Gives what replaces its results, or None."""

@@ -10,8 +10,9 @@ from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.requirements import CONDITIONS, record_requirements
 from tenon.dialects.tenon.constants import DataOp, ShapeValueOp
 from tenon.dialects.tenon.movement import IdentityOp
-from tenon.transforms.editing import as_type, update_tensor_names
+from tenon.transforms.editing import as_type
 from tenon.transforms.patterns import CANONICAL
+from tenon.transforms.tensor_names import update_tensor_names
 
 
 class CanonicalPatterns(RewritePattern):

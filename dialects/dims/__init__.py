@@ -31,7 +31,6 @@ from tenon.dialects.dims.substitution import (
     evaluate,
     is_named,
     names_in,
-    simplify_within,
     substitute,
 )
 
@@ -58,7 +57,6 @@ __all__ = [
     "minimum",
     "mod",
     "names_in",
-    "simplify_within",
     "substitute",
     "symbol",
     "symbol_name",

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from tenon.dialects.dims.arithmetic import FUNCTIONS
-from tenon.dialects.dims.expr import Atom, Call, Dim, Read, Symbol, leaves, symbol
+from tenon.dialects.dims.expr import Atom, Call, Dim, Read, Symbol, leaves
 
 
 def substitute(dim: Dim, replace: Callable[[Symbol | Read], Dim | None]) -> Dim:
@@ -30,12 +30,6 @@ def substitute(dim: Dim, replace: Callable[[Symbol | Read], Dim | None]) -> Dim:
 def evaluate(dim: Dim, sizes: Mapping[str, Dim]) -> Dim:
     """An `int` if `sizes` gives one for each name in `dim`."""
     return substitute(dim, lambda leaf: sizes.get(leaf.name) if isinstance(leaf, Symbol) else None)
-
-
-def simplify_within(dim: Dim, ranges: Mapping[str, tuple[int, int]]) -> Dim:
-    """A dim that equals `dim` while each name stays in its range."""
-    bounded = evaluate(dim, {name: Symbol(name, *span).as_dim() for name, span in ranges.items()})
-    return evaluate(bounded, {name: symbol(name) for name in ranges})
 
 
 def names_in(*dims: Dim) -> list[str]:

@@ -92,7 +92,9 @@ class SliceOp(RearrangingOp):
 
 def check_window(check: Check, start: Dim, size: Dim, step: Dim, length: Dim) -> None:
     check.at_most(0, size, "a size cannot be negative")
-    if at_most(1, size):
+    if step == 1 and isinstance(start, int) and at_most(0, start) and at_most(start, length):
+        check.at_most(start + size, length, "the slice must end inside the axis")
+    elif at_most(1, size):
         for position in (start, start + (size - 1) * step):
             check.at_most(0, position, "the slice must start inside the axis")
             check.at_most(position + 1, length, "the slice must end inside the axis")

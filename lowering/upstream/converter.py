@@ -10,11 +10,11 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.dims import Dim, maximum
+from tenon.dialects.discovery import Registry
 from tenon.dialects.dtypes import I64, DType, to_dtype
 from tenon.dialects.errors import TenonError, UnsupportedError
 from tenon.dialects.tensor import Tensor
 from tenon.transforms.editing import as_type, erase_dead
-from tenon.transforms.patterns import Registry
 
 Rule: TypeAlias = Callable[..., Tensor | Sequence[Tensor]]
 """Takes the op, the `Converter`, and the operands as tensors. It may raise to decline."""

@@ -2,8 +2,10 @@
 
 from xdsl.ir import SSAValue
 
+from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.dims import Dim, Read, Symbol, substitute
 from tenon.dialects.dims.expr import complexity
+from tenon.dialects.dims.ranges import Ranges
 from tenon.dialects.folding import MAX_VALUE_COMPLEXITY
 from tenon.dialects.tenon.constants import DimsOp, elements_of
 from tenon.dialects.tenon.shapes import ShapeOfOp, SizeOp
@@ -36,3 +38,10 @@ def read_dims_at_their_source(op: DimsOp, *sources: Tensor) -> Tensor | None:
     twin = rebuilt.producer(DimsOp)
     is_same = twin and twin.values == op.values and tuple(twin.sources) == tuple(op.sources)
     return None if is_same else rebuilt
+
+
+def narrow_dims(op: DimsOp, builder: TensorBuilder, ranges: Ranges) -> Tensor | None:
+    """Decides the extrema and comparisons that the ranges of the dims decide."""
+    values = op.symbolic_elements()
+    narrowed = tuple(map(ranges.simplify, values))
+    return None if narrowed == values else builder.dims(narrowed, op.shape, op.dtype)

@@ -1,0 +1,149 @@
+"""Recognizes attention: two matrix products with a scale, masks and a softmax between them."""
+
+import math
+from dataclasses import dataclass, replace
+
+from tenon.dialects.dtypes import BOOL
+from tenon.dialects.tenon import binary
+from tenon.dialects.tenon.attention import AttentionOp
+from tenon.dialects.tenon.matmul import MatMulOp
+from tenon.dialects.tenon.normalization import SoftmaxOp
+from tenon.dialects.tenon.unary import IsNanOp
+from tenon.dialects.tensor import Tensor
+from tenon.transforms.matching import (
+    before_broadcast,
+    either_way,
+    is_single,
+    operand_of,
+    operands_of,
+    settled_dims,
+    uniform_value,
+)
+from tenon.transforms.patterns import CANONICAL
+from tenon.transforms.recognition import Factor, claim, number
+
+_MOST_MASKS = 4
+
+
+@dataclass(frozen=True)
+class _Mask:
+    tensor: Tensor
+    fill: float | None = None
+    """None for a mask that is added."""
+    hides_where: bool = False
+
+
+@dataclass(frozen=True)
+class _Scores:
+    product: MatMulOp
+    scales: tuple[Factor, ...] = ()
+    masks: tuple[_Mask, ...] = ()
+
+
+def _split_scale(tensor: Tensor) -> tuple[Tensor, Factor] | None:
+    """For a tensor times, or over, a single number: the two."""
+    for scaled, factor in either_way(operands_of(tensor, binary.MulOp)):
+        if is_single(factor) and factor.rank <= scaled.rank:
+            return scaled, Factor(factor, False)
+    sides = operands_of(tensor, binary.DivOp)
+    if sides and is_single(sides[1]) and sides[1].rank <= sides[0].rank:
+        return sides[0], Factor(sides[1], True)
+    return None
+
+
+def _scores(tensor: Tensor, depth: int) -> _Scores | None:
+    if depth < 0 or not tensor.value.has_one_use():
+        return None
+    if product := tensor.producer(MatMulOp):
+        return _Scores(product)
+    if split := _split_scale(tensor):
+        inner = _scores(split[0], depth - 1)
+        return (
+            replace(inner, scales=(*inner.scales, split[1])) if inner and not inner.masks else None
+        )
+    options = [(a, _Mask(b)) for a, b in either_way(operands_of(tensor, binary.AddOp))]
+    if choices := operands_of(tensor, binary.SelectOp):
+        condition, *sides = choices
+        for hides_where, (kept, other) in enumerate(either_way(sides)):
+            if (fill := number(other)) is not None and other.rank <= kept.rank:
+                options.append((kept, _Mask(condition, fill, bool(hides_where))))
+    for unmasked, mask in options:
+        if inner := _scores(unmasked, depth - 1):
+            return replace(inner, masks=(*inner.masks, mask))
+    return None
+
+
+def _unguarded(weights: Tensor) -> Tensor | None:
+    """`w`, for PyTorch's `where(isnan(w), 0, w)`."""
+    if not (choices := operands_of(weights, binary.SelectOp)):
+        return None
+    condition, zero, kept = choices
+    tested = operand_of(condition, IsNanOp)
+    is_guard = tested and tested.value is kept.value and number(zero) == 0
+    return kept if is_guard and zero.rank <= kept.rank else None
+
+
+def _without_constant_scales(
+    tensor: Tensor, scales: tuple[Factor, ...]
+) -> tuple[Tensor, float, list[Factor]]:
+    """The tensor before its own scale, the product of the constants, and the other scales."""
+    split = _split_scale(tensor) if tensor.value.has_one_use() else None
+    if split and _multiplier(split[1]):
+        tensor, scales = split[0], (*scales, split[1])
+    constants = [value for value in map(_multiplier, scales) if value]
+    return tensor, math.prod(constants), [scale for scale in scales if not _multiplier(scale)]
+
+
+def _multiplier(factor: Factor) -> float | None:
+    """A weight is no constant here: a learned temperature must keep its gradient."""
+    value = uniform_value(factor.tensor)
+    if not value or not math.isfinite(value.item()):
+        return None
+    return 1 / value.item() if factor.divides else value.item()
+
+
+@CANONICAL.on(MatMulOp)
+def recognize_attention(op: MatMulOp, weights: Tensor, value: Tensor) -> Tensor | None:
+    unguarded = _unguarded(weights)
+    softmax = (unguarded or weights).producer(SoftmaxOp)
+    if softmax is None or softmax.axis != weights.rank - 1 or op.transpose_lhs:
+        return None
+    builder = value.builder
+    if (scores := _scores(builder[softmax.data], _MOST_MASKS)) is None or op in builder.unsettled:
+        return None
+    product, masks = scores.product, scores.masks
+    fills = {mask.fill for mask in masks if mask.fill is not None}
+    rows, columns = builder[product.result].dims[-2:]
+    keys = weights.dims[-1], value.dims[-1 if op.transpose_rhs else -2]
+    if len(fills) > 1 or weights.dims[-2] != rows or columns not in keys:
+        return None
+    query, query_scale, learned = _without_constant_scales(builder[product.lhs], scores.scales)
+    key, key_scale, _ = _without_constant_scales(builder[product.rhs], ())
+    kept = [*(scale.tensor for scale in learned), *(mask.tensor for mask in masks)]
+    if not claim(op, [query, key, value, *kept]):
+        return None
+    for scale in learned:
+        query = query / scale.tensor if scale.divides else query * scale.tensor
+    return builder.emit(
+        AttentionOp,
+        query.move_axis(-1, -2) if product.transpose_lhs else query,
+        key if product.transpose_rhs else key.move_axis(-1, -2),
+        value.move_axis(-1, -2) if op.transpose_rhs else value,
+        *(~mask.tensor if mask.hides_where else mask.tensor for mask in masks),
+        scale=query_scale * key_scale,
+        fill=fills.pop() if fills else -math.inf,
+        nan_to_zero=unguarded is not None,
+    )
+
+
+@CANONICAL.on(AttentionOp)
+def simplify_masks(
+    op: AttentionOp, query: Tensor, key: Tensor, value: Tensor, *masks: Tensor
+) -> Tensor | None:
+    """A mask broadcasts by itself, and one that hides nothing goes."""
+    kept = [before_broadcast(m) for m in masks if uniform_value(m) != int(m.dtype == BOOL)]
+    if [mask.value for mask in kept] == list(op.masks):
+        return None
+    if (dims := settled_dims(op, query)) is None:
+        return None
+    return query.apply(AttentionOp, key, value, *kept, **op.plain_properties()).broadcast_to(dims)
