@@ -10,7 +10,7 @@ from xdsl.rewriter import InsertPoint
 from tenon.dialects.dims import Dim, is_named, names_in, symbol
 from tenon.dialects.dims.expr import complexity
 from tenon.dialects.errors import TenonError
-from tenon.dialects.types import dims_of
+from tenon.dialects.types import DimsAttr, dims_of
 
 MAX_TYPE_COMPLEXITY = 400
 """A longer expression gets a name, so that expressions cannot grow from op to op without end."""
@@ -25,6 +25,8 @@ class DimScope:
         self._taken: set[str] | None = None
         self._counter = count()
         self._given: dict[Dim, str] = {}
+        self._starts: dict[str, Operation | None] = {}
+        """For a new name, an op before which no tensor has it."""
         self._witnesses: dict[tuple[Block, str], SSAValue] = {}
 
     def name(self, dim: Dim, point: InsertPoint) -> Dim:
@@ -36,6 +38,10 @@ class DimScope:
                 self._taken = _names_used(_enclosing_points(point)[0].block)
             names = (f"u{number}" for number in self._counter)
             self._given[dim] = next(name for name in names if name not in self._taken)
+            following = point.insert_before
+            self._starts[self._given[dim]] = following.prev_op if following else point.block.last_op
+        else:
+            self._starts.pop(self._given[dim], None)
         # The new tensor may come before the witness that was found for this name.
         self._witnesses.pop((point.block, self._given[dim]), None)
         return symbol(self._given[dim])
@@ -46,7 +52,7 @@ class DimScope:
         for place in _enclosing_points(point):
             value = self._witnesses.get((place.block, name))
             if value is None or not _is_live(value) or value.owner is place.insert_before:
-                value = _first_with(dim, place)
+                value = _first_with(dim, place, self._starts.get(name))
             if value is not None:
                 self._witnesses[place.block, name] = value
                 return value, dims_of(value).index(dim)
@@ -68,17 +74,18 @@ def _is_live(value: SSAValue) -> bool:
     return value in owner.args
 
 
-def _first_with(dim: Dim, point: InsertPoint) -> SSAValue | None:
+def _first_with(dim: Dim, point: InsertPoint, start: Operation | None) -> SSAValue | None:
     def find(values: tuple[SSAValue, ...]) -> SSAValue | None:
-        return next(
-            (v for v in values if isinstance(v.type, TensorType) and dim in dims_of(v)), None
-        )
+        for value in values:
+            encoding = getattr(value.type, "encoding", None)
+            if isinstance(encoding, DimsAttr) and dim in encoding.data:
+                return value
+        return None
 
     found = find(point.block.args)
-    for op in point.block.ops:
-        if found is not None or op is point.insert_before:
-            break
-        found = find(tuple(op.results))
+    op = start if start is not None and start.parent is point.block else point.block.first_op
+    while found is None and op is not None and op is not point.insert_before:
+        found, op = find(tuple(op.results)), op.next_op
     return found
 
 

@@ -65,9 +65,16 @@ def _window(start: Dim, end: Dim, step: Dim, length: Dim) -> tuple[Dim, Dim]:
     def position(index: Dim, low: Dim, high: Dim) -> Dim:
         if isinstance(index, int) and abs(index) >= MAX_DIM:
             return high if index > 0 else low
+        # A length cannot be negative, though its expression may not show that.
+        if high == length and index in (0, length):
+            return index
         return dims.clamp(dims.if_less(index, 0, index + length, index), low, high)
 
     first, stop = position(start, 0, length), position(end, 0, length)
+    if (first, step) == (0, 1):
+        return 0, stop
+    if dims.at_most(1, step):
+        return first, dims.ceil_div(dims.maximum(stop - first, 0), step)
     last_first, last_stop = position(start, 0, length - 1), position(end, -1, length - 1)
     distance = dims.if_less(0, step, stop - first, dims.minimum(last_first, length - 1) - last_stop)
     size = dims.ceil_div(dims.maximum(distance, 0), dims.maximum(step, -step))
@@ -88,12 +95,9 @@ def pad(
     befores, afters = (by_axis(chosen, half, [0] * data.rank) for half in halves)
     fill = value.reshape([]) if value and 0 not in value.dims else node.get("value", 0)
     for axis, (before, after) in enumerate(zip(befores, afters, strict=True)):
-        length = data.dims[axis]
-        start = dims.clamp(-before, 0, length)
-        kept = dims.maximum(length + dims.minimum(after, 0) - start, 0)
-        total = length + before + after
-        head = dims.minimum(dims.maximum(before, 0), total)
-        data = data.slice(axis, start, kept)
+        total = data.dims[axis] + before + after
+        data, head = _cropped(data, axis, before, after)
+        kept = data.dims[axis]
         if mode == "constant":
             data = data.pad(axis, head, total - kept - head, fill).reshape(
                 with_axis(data.dims, axis, total)
@@ -102,6 +106,17 @@ def pad(
             offsets = node.builder.iota(total) - head
             data = data.gather(_source_positions(mode, offsets, kept), axis)
     return data
+
+
+def _cropped(data: Tensor, axis: int, before: Dim, after: Dim) -> tuple[Tensor, Dim]:
+    """What negative widths leave of the axis, and how many elements are to come before that."""
+    if dims.at_most(0, before) and dims.at_most(0, after):
+        return data, before
+    length = data.dims[axis]
+    start = dims.clamp(-before, 0, length)
+    kept = dims.maximum(length + dims.minimum(after, 0) - start, 0)
+    head = dims.minimum(dims.maximum(before, 0), length + before + after)
+    return data.slice(axis, start, kept), head
 
 
 def _source_positions(mode: str, offsets: Tensor, length: Dim) -> Tensor:
