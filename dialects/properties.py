@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from xdsl.dialects.builtin import (
+    ArrayAttr,
     BoolAttr,
     DenseArrayBase,
     FloatAttr,
@@ -108,6 +109,14 @@ _STRING = Codec(
     Parser.parse_identifier_or_str_literal,
     Printer.print_identifier_or_string_literal,
 )
+_STRINGS = Codec(
+    lambda texts: ArrayAttr(map(StringAttr, texts)),
+    lambda attribute: tuple(text.data for text in attribute),
+    lambda parser: parser.parse_comma_separated_list(
+        parser.Delimiter.SQUARE, parser.parse_str_literal
+    ),
+    lambda printer, texts: printer.print_attribute(ArrayAttr(map(StringAttr, texts))),
+)
 _DTYPE = Codec(
     lambda dtype: to_element_type(np.dtype(dtype)),
     to_dtype,
@@ -148,6 +157,10 @@ def float_prop(default: float | None = None) -> float:
 
 def string_prop(default: str | None = None) -> str:
     return _define(_STRING, BaseAttr(StringAttr), default)
+
+
+def strings_prop() -> tuple[str, ...]:
+    return _define(_STRINGS, ArrayAttr.constr(BaseAttr(StringAttr)))
 
 
 def choice_prop(*choices: str, default: str | None = None) -> str:

@@ -1,6 +1,6 @@
 """Builds one engine. TensorRT-RTX needs no GPU for that."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,17 +18,26 @@ class Engine:
     num_layers: int
 
 
-def build_engine(function: FuncOp, profiles: Sequence[Profile]) -> Engine:
+def build_engine(
+    function: FuncOp,
+    profiles: Sequence[Profile],
+    *,
+    tf32: bool = False,
+    configure: Callable[[Any], object] | None = None,
+) -> Engine:
+    """`configure` may change the `IBuilderConfig`."""
     logger().errors.clear()
     builder = tensorrt().Builder(logger())
     emitter = NetworkEmitter(network := create_network(builder))
     emitter.emit_function(function)
-    config = create_config(builder)
+    config = create_config(builder, tf32)
     for profile in profiles:
         config.add_optimization_profile(_optimization_profile(builder, network, profile))
+    if configure:
+        configure(config)
     serialized = builder.build_serialized_network(network, config)
     if serialized is None:
-        raise TenonError(f"TensorRT could not build the engine: {' '.join(logger().errors[:2])}")
+        raise emitter.failure("could not build the engine")
     return Engine(bytes(serialized), network.num_layers)
 
 
@@ -38,7 +47,7 @@ def _optimization_profile(builder: Any, network: Any, profile: Profile) -> Any:
         span = profile[tensor.name]
         if tensor.is_shape_tensor:
             if span.values is None:
-                raise TenonError(f"the values of {tensor.name!r} decide a shape; pass examples=")
+                raise TenonError(f"the profile has no range for the values of {tensor.name!r}")
             result.set_shape_input(tensor.name, *(v.ravel().tolist() for v in span.values))
         elif -1 in tensor.shape:
             result.set_shape(tensor.name, *span.shapes)

@@ -8,6 +8,7 @@ import numpy as np
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
+from tenon.dialects.dims import is_named
 from tenon.dialects.discovery import Registry
 from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import TenonError, UnsupportedError
@@ -15,7 +16,7 @@ from tenon.dialects.functions import input_names, output_names, returned_values
 from tenon.dialects.locations import describe, source_node
 from tenon.dialects.tenon.constants import DataOp
 from tenon.dialects.types import dims_of, dtype_of
-from tenon.lowering.tensorrt_api import data_type, logger, tensorrt
+from tenon.lowering.tensorrt_api import data_type, logger, plain_message, tensorrt
 
 EmitterRule: TypeAlias = Callable[..., Any]
 """Takes the op and the `NetworkEmitter`. Gives the layer, or a list of the results' ITensors."""
@@ -32,6 +33,7 @@ class NetworkEmitter:
         self.arrays: list[Array] = []
         """TensorRT does not own its weights: these must outlive the build."""
         self._name_counts = Counter[str]()
+        self._sources: dict[str, Operation] = {}
 
     def __getitem__(self, value: SSAValue) -> Any:
         # A constant becomes a layer only here, since most are read as a layer's settings.
@@ -70,24 +72,36 @@ class NetworkEmitter:
                     raise UnsupportedError(f"{describe(op)} is not a TensorRT layer")
                 self._record(op, rules[-1](op, self))
 
+    def failure(self, what: str, culprit: Operation | None = None) -> TenonError:
+        """TensorRT's first complaint, under the source node of the layer that it names."""
+        complaint = plain_message(next(iter(logger().errors), "it gives no reason"))
+        named = max((name for name in self._sources if name in complaint), key=len, default="")
+        culprit = culprit or self._sources.get(named)
+        place = f" at {describe(culprit)}" if culprit else ""
+        return TenonError(f"TensorRT {what}{place}:\n  {complaint}")
+
     def _add_input(self, name: str, argument: SSAValue) -> Any:
         dims = dims_of(argument)
         shape = [dim if isinstance(dim, int) else -1 for dim in dims]
         tensor = self.network.add_input(name, data_type(dtype_of(argument)), shape)
         for axis, dim in enumerate(dims):
-            if not isinstance(dim, int):
+            # TensorRT takes axes of one name to be equal.
+            if not isinstance(dim, int) and is_named(dim):
                 tensor.set_dimension_name(axis, str(dim))
         return tensor
 
     def _record(self, op: Operation, layer: Any) -> None:
         if layer is None:
-            raise TenonError(f"TensorRT refused {describe(op)}: {' '.join(logger().errors[-1:])}")
+            raise self.failure("refused a layer", op)
         if isinstance(layer, list):
             self.tensors.update(zip(op.results, layer, strict=True))
             return
         name = source_node(op) or op.name
         self._name_counts[name] += 1
         layer.name = name if self._name_counts[name] == 1 else f"{name}#{self._name_counts[name]}"
+        # A fused kernel keeps the metadata of its layers, but not their names.
+        layer.metadata = f"[node: {name}]"
+        self._sources[layer.name] = op
         self.tensors.update((result, layer.get_output(result.index)) for result in op.results)
 
 

@@ -8,8 +8,11 @@ from xdsl.passes import ModulePass
 
 from tenon.dialects.functions import entry_function, functions_in
 from tenon.dialects.requirements import record_requirements
+from tenon.lowering.guards import report_status
 from tenon.lowering.legalize import legalize
-from tenon.lowering.partition import engines_in, partition
+from tenon.lowering.merging import merge_layers
+from tenon.lowering.partition import partition, require_no_fallback
+from tenon.lowering.shape_inputs import add_shape_inputs
 from tenon.lowering.shape_layers import lower_shapes_and_constants
 from tenon.transforms.canonicalize import FreezeWeightsPass
 from tenon.transforms.editing import erase_dead
@@ -26,21 +29,33 @@ class LowerToTrtPass(ModulePass):
         for function in functions_in(op):
             record_requirements(function)
             legalize(function)
+            merge_layers(function)
             lower_shapes_and_constants(function)
 
 
 @dataclass(frozen=True)
 class PartitionPass(ModulePass):
-    """Lowers the entry function to host ops, and calls of functions that are one engine each."""
+    """Lowers the entry function to host ops, and calls of functions that are one engine each.
+
+    With `require_full`, an op that stays on the host is an error. With `check_indices`, an engine
+    reports an index that is out of range through one more output.
+    """
 
     name = "tenon-partition"
+
+    require_full: bool = False
+    check_indices: bool = True
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         FreezeWeightsPass().apply(ctx, op)
         function = entry_function(op)
         record_requirements(function)
-        legalize(function)
-        partition(function)
-        erase_dead(list(function.walk()))
-        for engine in engines_in(op):
+        legalize(function, self.check_indices)
+        if self.require_full:
+            require_no_fallback(function)
+        merge_layers(function)
+        add_shape_inputs(function)
+        for engine, call in partition(function):
+            report_status(engine, call)
             lower_shapes_and_constants(engine)
+        erase_dead(list(function.walk()))

@@ -2,6 +2,8 @@
 
 import importlib
 import importlib.util
+import re
+import textwrap
 from functools import cache
 from typing import Any
 
@@ -10,10 +12,12 @@ import numpy as np
 from tenon.dialects.dtypes import BF16, BOOL, F16, F32, I32, I64, DType
 from tenon.dialects.errors import TenonError
 
+_MAX_MESSAGE_LENGTH = 400
 _PACKAGES = ("tensorrt", "tensorrt_rtx")
 _DATA_TYPES = {F32: "FLOAT", F16: "HALF", BF16: "BF16", I32: "INT32", I64: "INT64", BOOL: "BOOL"}
 _DATA_TYPES |= {
     np.dtype("int8"): "INT8",
+    np.dtype("uint8"): "UINT8",
     np.dtype("int4"): "INT4",
     np.dtype("float8_e4m3fn"): "FP8",
 }
@@ -48,6 +52,12 @@ def logger() -> Any:
     return RecordingLogger()
 
 
+def plain_message(logged: str) -> str:
+    """One of TensorRT's errors, without the places in its own source."""
+    message = re.sub(r"^.*?Error Code \d+: | In \w+ at \S+:\d+", "", logged)
+    return textwrap.shorten(message, _MAX_MESSAGE_LENGTH)
+
+
 def data_type(dtype: DType) -> Any:
     return getattr(tensorrt().DataType, _DATA_TYPES[dtype])
 
@@ -56,10 +66,10 @@ def create_network(builder: Any) -> Any:
     return builder.create_network(1 << int(tensorrt().NetworkDefinitionCreationFlag.STRONGLY_TYPED))
 
 
-def create_config(builder: Any) -> Any:
+def create_config(builder: Any, tf32: bool = False) -> Any:
     flags = tensorrt().BuilderFlag
     config = builder.create_builder_config()
-    config.clear_flag(flags.TF32)
+    (config.set_flag if tf32 else config.clear_flag)(flags.TF32)
     # Or the builder may turn 0*x and x-x into 0.
     config.set_flag(flags.STRICT_NANS)
     return config

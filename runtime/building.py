@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
@@ -18,11 +17,13 @@ from tenon.dialects.functions import entry_function, input_names, output_names
 from tenon.formats.mlir_file import pack_module
 from tenon.lowering.engine import Engine, build_engine
 from tenon.lowering.partition import engines_in
-from tenon.lowering.profiles import Profile, profile_for
+from tenon.lowering.profiles import Profile
+from tenon.lowering.size_ranges import profiles_for
 from tenon.lowering.tensorrt_api import installed_package, tensorrt
 from tenon.runtime import cache
 from tenon.runtime.built_engine import BuiltEngine, profile_facts
 from tenon.runtime.gpu.cuda import Device, open_device
+from tenon.runtime.interpreter import Interpreter, Observer
 from tenon.runtime.program import Program
 from tenon.runtime.progress import monitored
 
@@ -43,15 +44,13 @@ class Builder:
 
     def build_all(self, program: Program, examples: Sequence[Sequence[Array]]) -> list[BuiltEngine]:
         arguments = [[*arrays, *program.weights.values()] for arrays in examples]
-        values = {
-            name: [np.min(arrays, axis=0), arrays[0], np.max(arrays, axis=0)]
-            for name, *arrays in zip(
-                input_names(entry_function(program.module)), *arguments, strict=True
-            )
-            if arrays and arrays[0].dtype.kind == "i" and len({a.shape for a in arrays}) == 1
-        }
-        engines = engines_in(program.module)
-        return [self.build(e, [profile_for(e, program.ranges, values)]) for e in engines]
+        module = program.module
+
+        def run(arrays: Sequence[Array], observer: Observer) -> None:
+            Interpreter(module, observer=observer).run(entry_function(module), arrays)
+
+        profiles = profiles_for(module, program.ranges, arguments, run)
+        return [self.build(e, [p]) for e, p in zip(engines_in(module), profiles, strict=True)]
 
     def build(self, function: FuncOp, profiles: Sequence[Profile]) -> BuiltEngine:
         key = self._key(function, profiles) if cache.is_enabled() else None
@@ -74,7 +73,7 @@ class Builder:
     def _build(self, function: FuncOp, profiles: Sequence[Profile]) -> Engine:
         def build(configure: Any) -> Engine:
             with gpu.current() if (gpu := self._gpu()) else nullcontext():
-                return build_engine(function, profiles)
+                return build_engine(function, profiles, tf32=self.tf32, configure=configure)
 
         return monitored(build, self.progress)
 

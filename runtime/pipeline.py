@@ -29,7 +29,7 @@ def prepare(
     for module_pass in passes:
         module_pass.apply(Context(), module)
     if lower or require_full:
-        PartitionPass().apply(Context(), module if lower else module.clone())
+        PartitionPass(require_full).apply(Context(), module if lower else module.clone())
     if lower and precision == "f32":
         SplitProductsPass().apply(Context(), module)
     if lower:

@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import TenonError
 from tenon.dialects.functions import entry_function
+from tenon.lowering.feasibility import check_ranges
 from tenon.lowering.profiles import Span
 from tenon.runtime.ranges import checked_ranges, ranges_spanned
 from tenon.runtime.signature import Signature
@@ -41,6 +42,7 @@ class Program:
     def limited(self, dims: Mapping[str, Any], examples: Sequence[Sequence[Array]]) -> Program:
         """With the ranges in `dims`, and for the other dims those that the examples span."""
         stated = checked_ranges(dims, self.signature.dim_names)
+        check_ranges(self.signature.requirements, stated)
         signature = replace(self.signature, ranges=stated)
         seen = [signature.sizes([array.shape for array in arrays]) for arrays in examples]
         return replace(self, ranges=ranges_spanned(seen) | stated)

@@ -11,6 +11,7 @@ from support.ir import assert_tensorrt_infers_our_types, parse, to_text
 from support.onnx_files import onnxruntime_model, to_onnx
 from tenon.dialects.functions import entry_function, input_names, output_names, set_names
 from tenon.dialects.registry import tensor_ops
+from tenon.dialects.trt.layer import LayerOp
 from tenon.formats.onnx_export.writer import EXPORTERS
 from tenon.lowering.legalize import LOWERING
 from tenon.lowering.network import EMITTERS
@@ -145,7 +146,7 @@ def test_every_op_has_a_case():
 
 def test_every_layer_has_a_case():
     covered = op_types(transformed(with_gradients(case)[0], PartitionPass()) for case in CASES)
-    assert [op.name for op in tensor_ops("trt") if op not in covered] == []
+    assert [op.name for op in tensor_ops("trt") if op not in covered] == ["trt.guard"]
 
 
 def test_every_op_has_a_gradient_rule_or_is_declared_inactive():
@@ -168,4 +169,5 @@ def test_every_op_has_a_form_in_onnx():
 
 
 def test_every_layer_has_an_emitter():
-    assert [op.name for op in tensor_ops("trt") if not EMITTERS.rules_for(op)] == ["trt.constant"]
+    layers = (op for op in tensor_ops("trt") if issubclass(op, LayerOp))
+    assert {op.name for op in layers if not EMITTERS.rules_for(op)} == {"trt.constant", "trt.guard"}

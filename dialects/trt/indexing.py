@@ -1,4 +1,7 @@
-"""Gather and scatter layers. Only a gather in the default mode takes negative indices."""
+"""Gather and scatter layers.
+
+Only a gather in the default mode takes negative indices, and only along an axis of fixed size.
+"""
 
 from typing import ClassVar
 
@@ -7,11 +10,12 @@ from xdsl.ir import SSAValue
 from xdsl.irdl import operand_def, result_def
 
 from tenon.dialects.base import tensor_op
-from tenon.dialects.checks import Check
+from tenon.dialects.checks import Check, ShapeError
 from tenon.dialects.dims import Shape
-from tenon.dialects.dtypes import Array
+from tenon.dialects.dtypes import BOOLEANS, Array
+from tenon.dialects.locations import describe
 from tenon.dialects.numerics import check_indices, element_index, index_tuple
-from tenon.dialects.properties import choice_prop, int_prop
+from tenon.dialects.properties import choice_prop, int_prop, string_prop
 from tenon.dialects.tenon.indexing import (
     gathered_elements,
     gathered_slices,
@@ -19,7 +23,7 @@ from tenon.dialects.tenon.indexing import (
     scattered,
 )
 from tenon.dialects.trt.layer import LayerOp
-from tenon.dialects.types import Spec, dtype_of
+from tenon.dialects.types import Spec, dims_of, dtype_of, spec_of
 
 
 def _indexed_dims(check: Check, mode: str, data: SSAValue, indices: SSAValue, axis: int) -> Shape:
@@ -33,7 +37,6 @@ def _numpy_index(mode: str, data: Array, indices: Array, axis: int) -> tuple[sli
         return index_tuple(data, indices, allow_negative=False)
     if mode == "ELEMENT":
         return element_index(data, indices, axis, allow_negative=False)
-    check_indices(indices, data.shape[axis])
     return (*[slice(None)] * axis, indices)
 
 
@@ -56,6 +59,9 @@ class GatherLayer(LayerOp):
         return Spec(dtype_of(self.data), dims)
 
     def evaluate(self, data: Array, indices: Array) -> Array:
+        if self.mode == "DEFAULT":
+            is_fixed = isinstance(dims_of(self.data)[self.axis], int)
+            check_indices(indices, data.shape[self.axis], allow_negative=is_fixed)
         return data[_numpy_index(self.mode, data, indices, self.axis)]
 
 
@@ -80,3 +86,29 @@ class ScatterLayer(LayerOp):
         result = np.array(data)
         result[_numpy_index(self.mode, data, indices, self.axis)] = updates
         return result
+
+
+@tensor_op
+class GuardLayer(LayerOp):
+    """Passes indices on, and fails with `problem` if any is marked as `outside` its axis.
+
+    In an engine it becomes layers that put 0 for such an index, and set the engine's status.
+    """
+
+    name = "trt.guard"
+
+    SAME_RANK: ClassVar = True
+
+    indices = operand_def()
+    outside = operand_def()
+    problem = string_prop()
+    result = result_def()
+
+    def shape_rule(self, check: Check) -> Spec:
+        check.dtype([self.outside], BOOLEANS)
+        return spec_of(self.indices)
+
+    def evaluate(self, indices: Array, outside: Array) -> Array:
+        if outside.any():
+            raise ShapeError(describe(self), self.problem)
+        return indices

@@ -18,6 +18,12 @@ TRT_NUMBERS = TRT_FLOATS | {I32, I64}
 TRT_DTYPES = TRT_NUMBERS | {BOOL}
 TRT_CODES = frozenset(map(np.dtype, (np.int8, ml_dtypes.int4, ml_dtypes.float8_e4m3fn)))
 """What quantize layers give, and dequantize layers take."""
+U8: DType = np.dtype(np.uint8)
+"""Only for a network's inputs and outputs, which are cast from or to floats."""
+
+
+def fits_a_layer(spec: Spec, dtypes: Collection[DType] = TRT_DTYPES) -> bool:
+    return spec.dtype in dtypes and len(spec.dims) <= MAX_RANK
 
 
 class UndefinedBehaviourError(TenonError):

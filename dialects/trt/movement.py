@@ -13,7 +13,7 @@ from tenon.dialects.numerics import strided_window
 from tenon.dialects.properties import bool_prop, ints_prop
 from tenon.dialects.reshape_targets import INFER, resolve_run_time_target, resolve_target
 from tenon.dialects.tenon.constants import LiteralOp, ShapeValueOp, shape_operand, sizes_operand
-from tenon.dialects.tenon.movement import JoiningOp, check_window, permuted
+from tenon.dialects.tenon.movement import JoiningOp, PassThroughOp, check_window, permuted
 from tenon.dialects.tenon.reshapes import reshaped
 from tenon.dialects.trt.layer import TRT_CODES, TRT_DTYPES, LayerOp, UndefinedBehaviourError
 from tenon.dialects.types import Spec, dims_of, dtype_of, rank_of
@@ -49,6 +49,13 @@ class ShapeLayer(LayerOp, ShapeValueOp):
 
     def evaluate(self, data: Array) -> Array:
         return np.array(data.shape, I64)
+
+
+@tensor_op
+class IdentityLayer(LayerOp, PassThroughOp):
+    """`IIdentityLayer`."""
+
+    name = "trt.identity"
 
 
 @tensor_op

@@ -9,13 +9,24 @@ from xdsl.irdl import operand_def, result_def
 from tenon.dialects import numerics
 from tenon.dialects.base import tensor_op
 from tenon.dialects.checks import Check
-from tenon.dialects.dtypes import BOOL, BOOLEANS, INTEGERS, Array, DType, dtype_name, widened
+from tenon.dialects.dtypes import (
+    BOOL,
+    BOOLEANS,
+    F16,
+    F32,
+    INTEGERS,
+    Array,
+    DType,
+    dtype_name,
+    widened,
+)
 from tenon.dialects.properties import choice_prop, dtype_prop
 from tenon.dialects.tenon.binary import selected_spec
 from tenon.dialects.trt.layer import (
     TRT_DTYPES,
     TRT_FLOATS,
     TRT_NUMBERS,
+    U8,
     LayerOp,
     UndefinedBehaviourError,
 )
@@ -157,6 +168,7 @@ class CastLayer(LayerOp):
 
     name = "trt.cast"
 
+    DTYPES: ClassVar = TRT_DTYPES | {U8}
     COMPUTES_SHAPES: ClassVar = True
 
     data = operand_def()
@@ -164,6 +176,8 @@ class CastLayer(LayerOp):
     result = result_def()
 
     def shape_rule(self, check: Check) -> Spec:
+        ends = {dtype_of(self.data), self.dtype}
+        check.that(U8 not in ends or bool(ends & {F32, F16}), "ui8 converts only to f32 and f16")
         return Spec(self.dtype, dims_of(self.data))
 
     def evaluate(self, data: Array) -> Array:

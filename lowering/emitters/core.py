@@ -43,6 +43,11 @@ def shape(op: movement.ShapeLayer, net: NetworkEmitter) -> Any:
     return net.network.add_shape(net[op.data])
 
 
+@EMITTERS.on(movement.IdentityLayer)
+def identity(op: movement.IdentityLayer, net: NetworkEmitter) -> Any:
+    return net.network.add_identity(net[op.data])
+
+
 @EMITTERS.on(movement.ShuffleLayer)
 def shuffle(op: movement.ShuffleLayer, net: NetworkEmitter) -> Any:
     layer = net.network.add_shuffle(net[op.data])

@@ -30,7 +30,9 @@ def cumsum(op: CumSumOp, data: Tensor) -> Tensor:
 
 
 @LOWERING.on(MatMulOp)
-def matmul(op: MatMulOp, lhs: Tensor, rhs: Tensor) -> Tensor:
+def matmul(op: MatMulOp, lhs: Tensor, rhs: Tensor) -> Tensor | None:
+    if lhs.dtype in INTEGERS:
+        return None
     return lhs.builder.emit(MatrixMultiplyLayer, *same_rank(lhs, rhs), **op.plain_properties())
 
 

@@ -2,7 +2,6 @@
 
 from tenon.dialects.base import TensorOp
 from tenon.dialects.dtypes import BOOL, FLOATS
-from tenon.dialects.errors import UnsupportedError
 from tenon.dialects.tenon import binary, unary
 from tenon.dialects.tenon import trigonometry as trig
 from tenon.dialects.tensor import Tensor
@@ -45,25 +44,20 @@ def _enum_name(op: TensorOp) -> str:
     return op.name.removeprefix("tenon.").replace("_", "").upper()
 
 
-def _elementwise(operation: str, lhs: Tensor, rhs: Tensor) -> Tensor:
+def elementwise_layer(operation: str, lhs: Tensor, rhs: Tensor) -> Tensor:
     return lhs.builder.emit(ElementwiseLayer, *same_rank(lhs, rhs), operation=operation)
 
 
 @LOWERING.on(binary.EqualOp)
 def compare_booleans(op: binary.EqualOp, lhs: Tensor, rhs: Tensor) -> Tensor | None:
-    return ~_elementwise("XOR", lhs, rhs) if lhs.dtype == BOOL else None
+    return ~elementwise_layer("XOR", lhs, rhs) if lhs.dtype == BOOL else None
 
 
 @LOWERING.on(*_ELEMENTWISE)
-def elementwise(op: binary.BinaryOp, lhs: Tensor, rhs: Tensor) -> Tensor:
-    return _elementwise(_ELEMENTWISE[type(op)], lhs, rhs)
-
-
-@LOWERING.on(binary.ModOp)
-def mod(op: binary.ModOp, lhs: Tensor, rhs: Tensor) -> Tensor:
-    if lhs.dtype in FLOATS:
-        raise UnsupportedError("TensorRT has no exact remainder of floats")
-    return lhs - _elementwise("FLOOR_DIV", lhs, rhs) * rhs
+def elementwise(op: binary.BinaryOp, lhs: Tensor, rhs: Tensor) -> Tensor | None:
+    if isinstance(op, binary.DivOp | binary.PowOp) and lhs.dtype not in FLOATS:
+        return None
+    return elementwise_layer(_ELEMENTWISE[type(op)], lhs, rhs)
 
 
 @LOWERING.on(*_UNARY)

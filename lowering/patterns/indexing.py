@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 
-from tenon.dialects.dims import Dim
+from tenon.dialects.dims import Dim, at_most
 from tenon.dialects.tenon.indexing import GatherElementsOp, GatherNDOp, GatherOp, ScatterNDOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.trt.indexing import GatherLayer, ScatterLayer
+from tenon.dialects.types import static_shape
 from tenon.lowering.legalize import LOWERING
+from tenon.lowering.value_ranges import value_range
 
 
 def wrap_negative(indices: Tensor, sizes: Sequence[Dim]) -> Tensor:
     """Counts each index from the start. `sizes` broadcasts along the last axis."""
-    if (known := indices.constant) is not None and (known >= 0).all():
+    if at_most(0, value_range(indices.value).low):
         return indices
     shape = () if len(sizes) == 1 else (len(sizes),)
     return (indices < 0).where(indices + indices.builder.dims(sizes, shape, indices.dtype), indices)
@@ -25,6 +27,8 @@ def wrap_tuples(indices: Tensor, data: Tensor) -> Tensor:
 
 @LOWERING.on(GatherOp)
 def gather(op: GatherOp, data: Tensor, indices: Tensor) -> Tensor:
+    if static_shape(data.dims) is None:
+        indices = wrap_negative(indices, [data.dims[op.axis]])
     return data.apply(GatherLayer, indices, axis=op.axis)
 
 

@@ -1,7 +1,7 @@
 """Reshapes, transposes, slices and broadcasts."""
 
 from tenon.dialects.base import TensorOp
-from tenon.dialects.dims import at_most, if_equal
+from tenon.dialects.dims import Shape, at_most, if_equal
 from tenon.dialects.dtypes import I64
 from tenon.dialects.reshape_targets import COPY, INFER
 from tenon.dialects.tenon.autodiff import StopGradientOp
@@ -25,14 +25,22 @@ def pass_through(op: TensorOp, data: Tensor) -> Tensor:
 def reshape(op: AnyReshapeOp, data: Tensor, *_: Tensor) -> Tensor | None:
     if (dims := result_dims(op)) is None:
         return None
-    target = static_target(data.dims, dims)
-    if target is not None and INFER in target:
-        # TensorRT cannot solve -1 beside an axis of size 0.
-        others = (size for size, entry in zip(dims, target, strict=True) if entry != INFER)
-        target = target if all(at_most(1, size) for size in others) else None
+    if dims == data.dims:
+        return data
+    target, copies = shuffle_target(data.dims, dims)
+    return data.apply(ShuffleLayer, data.builder.dims(target), zero_is_placeholder=copies)
+
+
+def shuffle_target(source: Shape, dims: Shape) -> tuple[Shape, bool]:
+    """A target for `dims`, and whether 0 in it copies an axis. Constant ones need no layers."""
+    target = static_target(source, dims)
     if target is None or 0 in dims:
-        return data.apply(ShuffleLayer, data.builder.dims(dims))
-    return data.apply(ShuffleLayer, data.builder.dims(target), zero_is_placeholder=COPY in target)
+        return dims, False
+    # TensorRT cannot solve -1 beside an axis of size 0.
+    others = (size for size, entry in zip(dims, target, strict=True) if entry != INFER)
+    if INFER in target and not all(at_most(1, size) for size in others):
+        return dims, False
+    return target, COPY in target
 
 
 @LOWERING.on(DynamicReshapeOp)

@@ -79,7 +79,6 @@ case(
     np.mod,
     floats("n", 3),
     floats(3, low=0.5),
-    on_host=["tenon.mod"],
 )
 case(
     "integer_arithmetic",

@@ -1,11 +1,12 @@
 """Gathers and scatters."""
 
-from tenon.dialects.dtypes import I64
+from tenon.dialects.dtypes import FLOATS, I64
 from tenon.dialects.errors import TenonError
 from tenon.dialects.tenon.binary import ModOp
 from tenon.dialects.tenon.indexing import GatherElementsOp, GatherNDOp, ScatterNDOp
 from tenon.dialects.tensor import Tensor
 from tenon.formats.onnx_import.axes import fixed_axis
+from tenon.formats.onnx_import.formulas import wide_float
 from tenon.formats.onnx_import.node import Node, converts
 
 
@@ -37,9 +38,21 @@ def _after_own_position(tuples: Tensor, axes: int) -> Tensor:
 @converts("ScatterND")
 def scatter_nd(node: Node, data: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     reduction = node.get("reduction", "none")
+    if reduction == "mean":
+        return _scatter_mean(data, indices, updates)
     if reduction not in ("none", *ScatterNDOp.REDUCTIONS):
         node.refuse(f"the reduction {reduction!r}")
     return data.apply(ScatterNDOp, indices, updates, reduction=reduction)
+
+
+def _scatter_mean(data: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """What was there counts as one of the values. Integers round down."""
+    wide, added = (wide_float(x) if x.dtype in FLOATS else x.cast(I64) for x in (data, updates))
+    total = wide.apply(ScatterNDOp, indices, added, reduction="add")
+    count = wide.full_like(1).apply(ScatterNDOp, indices, added.full_like(1), reduction="add")
+    if data.dtype not in FLOATS:
+        total -= total.apply(ModOp, count)
+    return (total / count).cast(data.dtype)
 
 
 @converts("Scatter", "ScatterElements")

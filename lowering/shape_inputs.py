@@ -1,0 +1,137 @@
+"""Decides which dims the host computes for an engine.
+
+TensorRT works out every shape before it launches a kernel. So a size that is read from a tensor
+reaches it as a shape input from the host, and if an engine computes that tensor, the engine ends.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+
+from xdsl.dialects.builtin import StringAttr
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation, SSAValue
+from xdsl.rewriter import InsertPoint
+
+from tenon.dialects.base import TensorOp
+from tenon.dialects.builder import TensorBuilder
+from tenon.dialects.dims import Dim, Read, Symbol, at_most, leaves, substitute
+from tenon.dialects.dtypes import BOOL, F32, INDICES
+from tenon.dialects.tenon.constants import MAX_TRACKED_ELEMENTS, DimsOp, constant_of, elements_of
+from tenon.dialects.trt.layer import TRT_DTYPES, U8, LayerOp, fits_a_layer
+from tenon.dialects.types import dims_of, dtype_of, spec_of, static_shape, volume
+from tenon.transforms.editing import erase_dead
+
+ON_HOST = "tenon.host"
+"""On an op that no engine computes: the reason."""
+_SHAPE_DTYPES = INDICES | {BOOL, F32}
+_MAX_DEPTH = 64
+
+
+def is_shape_input(op: object) -> bool:
+    return isinstance(op, DimsOp) and ON_HOST in op.attributes
+
+
+def is_shape_computation(value: SSAValue, scope: Operation | None = None) -> bool:
+    """Whether TensorRT can compute the value from shapes and constants alone.
+
+    With a `scope`, it may also read any tensor from outside that op.
+    """
+
+    @cache
+    def holds(value: SSAValue, depth: int) -> bool:
+        op = value.owner
+        if constant_of(value) is not None or (scope and not scope.is_ancestor(op)):
+            return True
+        if isinstance(op, DimsOp) and depth < _MAX_DEPTH:
+            return all(holds(source, depth + 1) for source in _element_sources(op))
+        if not isinstance(op, LayerOp) or not op.COMPUTES_SHAPES or depth == _MAX_DEPTH:
+            return False
+        return (
+            all(map(_is_small, (value, *op.operands)))
+            and all(constant_of(setting) is not None for setting in shape_operands(op))
+            and all(holds(operand, depth + 1) for operand in op.operands)
+        )
+
+    return holds(value, 0)
+
+
+def _is_small(value: SSAValue) -> bool:
+    shape = static_shape(dims_of(value))
+    fits = shape is not None and len(shape) < 2 and at_most(volume(shape), MAX_TRACKED_ELEMENTS)
+    return fits and dtype_of(value) in _SHAPE_DTYPES
+
+
+def _reads(op: DimsOp) -> Iterator[tuple[Read, SSAValue]]:
+    for leaf in dict.fromkeys(leaf for value in op.values for leaf in leaves(value)):
+        assert isinstance(leaf, Read)
+        assert isinstance(leaf.source, int)
+        yield leaf, op.operands[leaf.source]
+
+
+def _element_sources(op: DimsOp) -> list[SSAValue]:
+    return [source for read, source in _reads(op) if read.kind == "element"]
+
+
+def shape_operands(op: Operation) -> list[SSAValue]:
+    positions = op.SHAPE_OPERANDS if isinstance(op, LayerOp) else ()
+    return [operand for i, operand in enumerate(op.operands) if i in positions]
+
+
+def add_shape_inputs(function: FuncOp) -> None:
+    made: dict[tuple[SSAValue, bool], SSAValue] = {}
+    for outer in list(function.body.ops):
+        for op in list(outer.walk()) if isinstance(outer, LayerOp) else ():
+            for position, old in enumerate(tuple(op.operands)):
+                is_shape = isinstance(op, LayerOp) and position in op.SHAPE_OPERANDS
+                if not isinstance(op, DimsOp) and (is_shape or isinstance(old.owner, DimsOp)):
+                    new = made.get((old, is_shape)) or _for_engine(old, is_shape, op, outer)
+                    op.operands[position] = new
+                    if op is outer:
+                        made[old, is_shape] = new
+    erase_dead(list(function.walk()))
+
+
+def _for_engine(value: SSAValue, is_shape: bool, user: Operation, outer: Operation) -> SSAValue:
+    """A stand-in for a small integer tensor, in which the host supplies what TensorRT cannot."""
+
+    def is_foreign(kind: str, source: SSAValue) -> bool:
+        if kind == "dim":
+            return not fits_a_layer(spec_of(source), TRT_DTYPES | {U8})
+        return is_shape and not outer.is_ancestor(source.owner) and not is_shape_computation(source)
+
+    def by_value(leaf: Symbol | Read) -> Dim:
+        assert isinstance(leaf, Read)
+        assert isinstance(leaf.source, int)
+        return Read(leaf.kind, op.operands[leaf.source], leaf.index).as_dim()
+
+    op = value.owner
+    if isinstance(op, DimsOp):
+        values = [substitute(entry, by_value) for entry in op.values]
+    else:
+        values = list(elements_of(value) or ())
+    sources = {
+        leaf: leaf.source
+        for entry in values
+        for leaf in leaves(entry)
+        if isinstance(leaf, Read) and isinstance(leaf.source, SSAValue)
+    }
+    foreign = [read for read, source in sources.items() if is_foreign(read.kind, source)]
+    if not foreign:
+        return value
+    host, inside = (TensorBuilder(InsertPoint.before(place)) for place in (outer, user))
+    host.location = inside.location = user.location
+    shape, dtype = static_shape(dims_of(value)), dtype_of(value)
+    # The host cannot wait for the size of a layer's result without ending that layer's engine.
+    if all(read in foreign or source.owner is outer.parent for read, source in sources.items()):
+        return _mark(host.dims(values, shape, dtype).value)
+    supplied = _mark(host.dims([read.as_dim() for read in foreign]).value)
+    places: dict[Symbol | Read, Dim] = {
+        read: Read("element", supplied, i).as_dim() for i, read in enumerate(foreign)
+    }
+    return inside.dims([substitute(entry, places.get) for entry in values], shape, dtype).value
+
+
+def _mark(value: SSAValue) -> SSAValue:
+    assert isinstance(value.owner, TensorOp)
+    value.owner.attributes[ON_HOST] = StringAttr("a shape input")
+    return value
