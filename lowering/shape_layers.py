@@ -6,6 +6,7 @@ from itertools import groupby
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
+from xdsl.rewriter import InsertPoint, Rewriter
 
 from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.dims import Dim, Expr, Read, can_equal
@@ -13,6 +14,7 @@ from tenon.dialects.dims.expr import Atom, Call, as_atom
 from tenon.dialects.dtypes import I64, DType
 from tenon.dialects.tenon.constants import DataOp, DimsOp
 from tenon.dialects.tensor import Tensor
+from tenon.dialects.trt.layer import LayerOp
 from tenon.dialects.trt.movement import (
     ConcatenationLayer,
     ConstantLayer,
@@ -26,8 +28,18 @@ from tenon.transforms.driver import rewrite_function
 
 
 def lower_shapes_and_constants(function: FuncOp) -> None:
+    _hoist_dims(function)
     # The types keep their names, which could no longer be inferred from the shape layers.
     rewrite_function(function, _lower, infer_types=False)
+
+
+def _hoist_dims(function: FuncOp) -> None:
+    """TensorRT fails on some shape arithmetic inside a branch, and outside it is shared."""
+    for outer in [op for op in function.body.ops if isinstance(op, LayerOp) and op.regions]:
+        for op in [inner for inner in outer.walk() if isinstance(inner, DimsOp)]:
+            if not any(outer.is_ancestor(source.owner) for source in op.sources):
+                op.detach()
+                Rewriter.insert_op(op, InsertPoint.before(outer))
 
 
 def _lower(op: Operation, builder: TensorBuilder) -> list[Tensor] | None:
@@ -77,11 +89,12 @@ class _ShapeArithmetic:
     def _dim(self, dim: Dim) -> Tensor:
         if isinstance(dim, int):
             return self.builder.dims([dim])
-        terms = []
+        added, subtracted = list[Tensor](), list[Tensor]()
         for monomial, coefficient in dim.terms:
-            number = [self._dim(coefficient)] if coefficient != 1 or not monomial else []
-            terms.append(_combine("PROD", *map(self._atom, monomial), *number))
-        return _combine("SUM", *terms)
+            number = [self._dim(coefficient)] if abs(coefficient) != 1 or not monomial else []
+            term = _combine("PROD", *map(self._atom, monomial), *number)
+            (subtracted if coefficient == -1 and monomial else added).append(term)
+        return _combine("SUB", _combine("SUM", *added or [self._dim(0)]), *subtracted)
 
     def _atom(self, atom: Atom) -> Tensor:
         if isinstance(atom, Read):
