@@ -46,7 +46,7 @@ def engines_in(module: ModuleOp) -> list[FuncOp]:
 def host_ops(function: FuncOp) -> list[TensorOp]:
     """The ops that compute on the host, beyond supplying the engines and reading their status."""
     ops = (op for op in function.body.ops if isinstance(op, TensorOp))
-    return [op for op in ops if not isinstance(op, DataOp | DimsOp | BoundaryOp)]
+    return [op for op in ops if not isinstance(op, DataOp | DimsOp | BoundaryOp | LayerOp)]
 
 
 def fallbacks(module: ModuleOp) -> list[Fallback]:
