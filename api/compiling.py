@@ -7,8 +7,9 @@ from typing import Any
 from xdsl.dialects.builtin import ModuleOp
 
 from tenon.optimizing import transformed
-from tenon.runtime.backends import chosen_backend
+from tenon.runtime.backends import chosen_backend, fitted
 from tenon.runtime.building import Builder
+from tenon.runtime.gpu.model import GpuModel
 from tenon.runtime.model import CompiledModel, InterpretedModel
 from tenon.runtime.pipeline import prepare
 from tenon.runtime.plan import Plan
@@ -44,7 +45,12 @@ def compile(
     )
     feeds = program.arrays_of(examples or ())
     program = program.limited(dims or {}, feeds)
-    return InterpretedModel(program, backend)
+    if backend != "tensorrt":
+        return InterpretedModel(program, backend)
+    builder = Builder(program.tf32, device or 0, progress)
+    program = fitted(program, builder.device)
+    has_ranges = bool(feeds) or program.ranges.keys() >= set(program.signature.dim_names)
+    return GpuModel(program, builder, builder.build_all(program, feeds) if has_ranges else None)
 
 
 def build(
@@ -77,7 +83,7 @@ def build(
         swappable=swappable,
     )
     feeds = program.arrays_of(examples or ())
-    program = program.limited(dims or {}, feeds)
+    program = fitted(program.limited(dims or {}, feeds), device or 0)
     return Plan(program, Builder(program.tf32, device or 0, progress).build_all(program, feeds))
 
 

@@ -35,6 +35,8 @@ class Builder:
     tf32: bool = False
     device: int = 0
     progress: bool = False
+    detailed: bool = False
+    """Whether an engine can tell which source nodes each of its kernels computes."""
 
     @property
     def target(self) -> str:
@@ -71,7 +73,12 @@ class Builder:
         )
 
     def _build(self, function: FuncOp, profiles: Sequence[Profile]) -> Engine:
-        def build(configure: Any) -> Engine:
+        def build(monitor: Any) -> Engine:
+            def configure(config: Any) -> None:
+                config.progress_monitor = monitor
+                if self.detailed:
+                    config.profiling_verbosity = tensorrt().ProfilingVerbosity.DETAILED
+
             with gpu.current() if (gpu := self._gpu()) else nullcontext():
                 return build_engine(function, profiles, tf32=self.tf32, configure=configure)
 
@@ -83,7 +90,8 @@ class Builder:
 
     def _key(self, function: FuncOp, profiles: Sequence[Profile]) -> str:
         text, arrays = pack_module(ModuleOp([function.clone()]))
-        facts = [_lowering_digest(), self.target, self.tf32, text, *map(profile_facts, profiles)]
+        settings = [_lowering_digest(), self.target, self.tf32, self.detailed]
+        facts = [*settings, text, *map(profile_facts, profiles)]
         contents = (chunk.data for array in arrays.values() for chunk in chunks_of(array))
         return cache.key_of(facts, contents)
 

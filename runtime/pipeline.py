@@ -3,11 +3,17 @@
 from collections.abc import Collection
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, TensorType
 from xdsl.passes import ModulePass
+from xdsl.rewriter import Rewriter
 
+from tenon.dialects.dims import is_named, names_in, symbol
+from tenon.dialects.functions import entry_function, input_names
+from tenon.dialects.types import dims_of, dtype_of, tensor_type
+from tenon.formats.names import UniqueNames
 from tenon.lowering.passes import PartitionPass
 from tenon.lowering.products import SplitProductsPass, WidenAccumulatorsPass
+from tenon.lowering.upstream.passes import ConvertToTenonPass
 from tenon.runtime.program import Program
 from tenon.runtime.swapping import lift_weights
 from tenon.transforms.pipeline import OptimizePass
@@ -24,6 +30,7 @@ def prepare(
 ) -> Program:
     """Rewrites the module in place. With `lower`, it ends as engines and the ops between them."""
     narrowing = PrecisionPass("f32" if precision is None else precision)
+    adopt(module)
     weights = lift_weights(module, swappable) if swappable else {}
     passes: list[ModulePass] = [OptimizePass(freeze=True), narrowing]
     for module_pass in passes:
@@ -34,4 +41,22 @@ def prepare(
         SplitProductsPass().apply(Context(), module)
     if lower:
         WidenAccumulatorsPass().apply(Context(), module)
-    return Program(module, {}, weights, tf32=narrowing.precision != "f32")
+    return Program(module, {}, weights, narrowing.precision != "f32", lower and precision is None)
+
+
+def adopt(module: ModuleOp) -> None:
+    """Converts other dialects' ops, and names each `?` of an input so that it can have a range."""
+    ConvertToTenonPass().apply(Context(), module)
+    function = entry_function(module)
+    if all(is_named(dim) for argument in function.args for dim in dims_of(argument)):
+        return
+    values = (*function.args, *(result for op in function.walk() for result in op.results))
+    tensors = (value for value in values if isinstance(value.type, TensorType))
+    unique = UniqueNames(name for tensor in tensors for name in names_in(*dims_of(tensor)))
+    for name, argument in zip(input_names(function), function.args, strict=True):
+        dims = (
+            dim if is_named(dim) else symbol(unique.claim(f"{name}_{axis}"))
+            for axis, dim in enumerate(dims_of(argument))
+        )
+        Rewriter.replace_value_with_new_type(argument, tensor_type(dtype_of(argument), dims))
+    function.update_function_type()

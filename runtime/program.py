@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
 from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import TenonError
 from tenon.dialects.functions import entry_function
 from tenon.lowering.feasibility import check_ranges
+from tenon.lowering.products import SplitProductsPass
 from tenon.lowering.profiles import Span
 from tenon.runtime.ranges import checked_ranges, ranges_spanned
 from tenon.runtime.signature import Signature
@@ -21,11 +23,13 @@ from tenon.runtime.signature import Signature
 @dataclass(frozen=True)
 class Program:
     module: ModuleOp
-    ranges: Mapping[str, Span]
+    ranges: Mapping[str, Span] = field(default_factory=dict)
     """The dims whose sizes the user has limited."""
-    weights: Mapping[str, Array]
+    weights: Mapping[str, Array] = field(default_factory=dict)
     """The swappable weights, which are the last arguments of the entry function."""
-    tf32: bool
+    tf32: bool = False
+    may_round: bool = False
+    """Whether it is to keep f32's accuracy, but would lose it on a GPU that rounds to TF32."""
 
     @cached_property
     def signature(self) -> Signature:
@@ -46,3 +50,7 @@ class Program:
         signature = replace(self.signature, ranges=stated)
         seen = [signature.sizes([array.shape for array in arrays]) for arrays in examples]
         return replace(self, ranges=ranges_spanned(seen) | stated)
+
+    def with_exact_products(self) -> Program:
+        SplitProductsPass().apply(Context(), module := self.module.clone())
+        return replace(self, module=module, may_round=False)

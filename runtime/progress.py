@@ -14,24 +14,17 @@ _QUIET_SECONDS, _REFRESH_SECONDS = 2.0, 0.2
 _BAR = "building: {percentage:3.0f}%|{bar}| {elapsed}"
 
 
-def monitored(build: Callable[[Callable[[Any], None]], T], show: bool) -> T:
-    """`build` takes a function to call on its IBuilderConfig.
+def monitored(build: Callable[[Any], T], show: bool) -> T:
+    """Calls `build` with an IProgressMonitor.
 
     It gets a thread of its own: TensorRT would swallow a KeyboardInterrupt in its callbacks.
     """
     monitor = _new_monitor()
-    bar = tqdm(
-        total=1.0,
-        bar_format=_BAR,
-        delay=_QUIET_SECONDS,
-        leave=False,
-        disable=None if show else True,
-    )
+    hidden = None if show else True  # None leaves it to whether stderr is a terminal.
+    bar = tqdm(total=1.0, bar_format=_BAR, delay=_QUIET_SECONDS, leave=False, disable=hidden)
     with bar, ThreadPoolExecutor(1) as thread:
         try:
-            result = thread.submit(
-                build, lambda config: setattr(config, "progress_monitor", monitor)
-            )
+            result = thread.submit(build, monitor)
             while wait([result], _REFRESH_SECONDS).not_done:
                 bar.update(monitor.fraction() - bar.n)
         finally:

@@ -135,6 +135,17 @@ def test_onnx_export(case, static):
         assert_outputs(interpret(loaded, feed), expected)
 
 
+@pytest.mark.gpu
+@each(CASES)
+def test_real_engine(case):
+    module, feeds = with_gradients(case)
+    reference, real = (
+        tenon.compile(module, name, examples=feeds) for name in ("numpy", "tensorrt")
+    )
+    for feed in feeds:
+        assert_outputs(real(feed), reference(feed))
+
+
 def op_types(modules):
     return {type(op) for module in modules for op in module.walk()}
 

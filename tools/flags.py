@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import zipfile
+import zlib
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,12 @@ import tenon
 from tenon.dialects.dims import symbol_name
 from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import TenonError, unknown_name
+from tenon.dialects.functions import entry_function
+from tenon.dialects.types import Spec
 from tenon.lowering.profiles import Span
+from tenon.runtime.backends import BACKENDS
+from tenon.runtime.pipeline import adopt
+from tenon.runtime.plan_file import is_plan
 from tenon.runtime.signature import Signature
 
 _TRTEXEC_FLAGS = ("minShapes", "optShapes", "maxShapes")
@@ -52,12 +59,31 @@ def add_model_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON in place of text")
 
 
+def add_running_flags(parser: ArgumentParser) -> None:
+    add_model_flags(parser)
+    parser.add_argument("--backend", choices=BACKENDS, default="auto")
+    parser.add_argument("--device", type=count, metavar="N", help="the number of the GPU")
+    parser.add_argument("--seed", type=count, default=0, help="for the inputs that are not given")
+
+
+def count(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"expected a whole number, not {text!r}")
+    return int(text)
+
+
 def load_module(args: Namespace) -> ModuleOp:
     """The model, with the gradients that the flags ask for."""
     if args.of is not None and not args.wrt:
         raise TenonError("--of needs --wrt")
-    module = tenon.load(args.model)
+    if is_plan(args.model):
+        raise TenonError(f"{args.model} is a plan, but this command needs the model itself")
+    adopt(module := tenon.load(args.model))
     return tenon.grad(module, wrt=args.wrt, of=args.of) if args.wrt else module
+
+
+def signature_of(module: ModuleOp) -> Signature:
+    return Signature.of(entry_function(module))
 
 
 def given_dims(args: Namespace, signature: Signature) -> dict[str, Span]:
@@ -77,8 +103,18 @@ def given_feeds(args: Namespace, signature: Signature) -> list[dict[str, Array]]
         arrays = _read_arrays(argument, signature.inputs)
         if not feeds or feeds[-1].keys() & arrays.keys():
             feeds.append({})
-        feeds[-1].update(arrays)
+        feeds[-1].update((n, _as_input(a, signature.inputs.get(n))) for n, a in arrays.items())
     return feeds
+
+
+def output_path(args: Namespace, path: Path) -> Path:
+    """Refuses a path that the command also reads, or cannot write, before any work is done."""
+    sources = [args.model, *(_input_file(argument)[1] for argument in args.input)]
+    if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
+        raise TenonError(f"{path} is one of the command's inputs; choose another output")
+    if not path.parent.is_dir():
+        raise TenonError(f"cannot write {path}: there is no folder {path.parent}")
+    return path
 
 
 def report(args: Namespace, facts: dict[str, Any], lines: Iterable[str]) -> None:
@@ -122,18 +158,31 @@ def _sizes(shapes: dict[str, list[int]], signature: Signature) -> dict[str, int]
     return sizes
 
 
+def _input_file(argument: str) -> tuple[str | None, Path]:
+    name, equals, path = argument.partition("=")
+    return (name, Path(path)) if equals and not Path(argument).exists() else (None, Path(argument))
+
+
 def _read_arrays(argument: str, inputs: Iterable[str]) -> dict[str, Array]:
-    name, path = None, argument
-    if "=" in argument and not Path(argument).exists():
-        name, _, path = argument.partition("=")
+    name, path = _input_file(argument)
     try:
         contents = np.load(path)
         if not isinstance(contents, np.ndarray):
             with contents:
                 return dict(contents)
-    except (ValueError, EOFError, zipfile.BadZipFile):
+    except OSError as error:
+        raise TenonError(f"{path}: {error.strerror or error}") from None
+    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error, TokenError):
         raise TenonError(f"{path} is not a whole .npy or .npz file of numbers") from None
     if name is None:
         names = list(inputs)
-        name = names[0] if len(names) == 1 else Path(path).stem
+        name = names[0] if len(names) == 1 else path.stem
     return {name: contents}
+
+
+def _as_input(array: Array, spec: Spec | None) -> Array:
+    """A .npy file holds a type that NumPy lacks, such as bf16, as plain bytes of its width."""
+    is_raw = array.dtype.kind == "V" and array.dtype.names is None
+    if spec is not None and is_raw and array.itemsize == spec.dtype.itemsize:
+        return array.view(spec.dtype)
+    return array.astype(array.dtype.newbyteorder("="), copy=False)
