@@ -21,6 +21,7 @@ PASSES = {
     "tenon-optimize": "transforms.pipeline:OptimizePass",
     "tenon-partition": "lowering.passes:PartitionPass",
     "tenon-precision": "transforms.precision:PrecisionPass",
+    "tenon-speed": "transforms.pipeline:SpeedPass",
     "tenon-split-products": "lowering.products:SplitProductsPass",
     "tenon-stop-gradient": "transforms.grad:StopGradientPass",
     "tenon-widen-accumulators": "lowering.products:WidenAccumulatorsPass",

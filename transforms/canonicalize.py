@@ -18,12 +18,14 @@ from tenon.transforms.canonical.shapes import narrow_dims
 from tenon.transforms.conditions import Ledger
 from tenon.transforms.driver import rewrite_function
 from tenon.transforms.editing import freeze
-from tenon.transforms.patterns import CANONICAL
+from tenon.transforms.patterns import CANONICAL, PatternSet
+from tenon.transforms.unread_rows import drop_unread_rows
 from tenon.transforms.wide_ops import parked_operands
 
 
 @collector_paused()
-def canonicalize(function: FuncOp) -> None:
+def canonicalize(function: FuncOp, more: PatternSet | None = None) -> None:
+    """Applies the canonical patterns, and where none matches those in `more`."""
     if len(function.body.blocks) != 1:
         rewrite_function(function, CANONICAL.rewrite)
         return
@@ -31,10 +33,20 @@ def canonicalize(function: FuncOp) -> None:
 
     def rewrite(op: Operation, builder: TensorBuilder) -> Sequence[Tensor] | None:
         narrowed = isinstance(op, DimsOp) and narrow_dims(op, builder, ledger.ranges)
-        return [narrowed] if narrowed else CANONICAL.rewrite(op, builder)
+        if narrowed:
+            return [narrowed]
+        return CANONICAL.rewrite(op, builder) or (more.rewrite(op, builder) if more else None)
 
     rewrite_function(function, rewrite, ledger=ledger)
     ledger.save()
+
+
+@collector_paused()
+def simplify(function: FuncOp) -> None:
+    """The canonical form, without the rows that nothing reads."""
+    canonicalize(function)
+    while len(function.body.blocks) == 1 and drop_unread_rows(function):
+        canonicalize(function)
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import tensor_type
 from tenon.transforms.backward import backpropagate
 from tenon.transforms.calling import free_name
-from tenon.transforms.canonicalize import canonicalize
+from tenon.transforms.canonicalize import simplify
 from tenon.transforms.editing import erase_dead
 from tenon.transforms.selection import TensorNames
 
@@ -59,7 +59,7 @@ class Derivation:
         labels = {value: name for name, value in (*targets.items(), *sources.items())}
         marks = {v: interpose(v, IdentityOp, label=repr(name)) for v, name in labels.items()}
         self._marks = {marks[value]: name for value, name in labels.items()}
-        canonicalize(function)
+        simplify(function)
         assert self._block.last_op is not None
         self._terminator = self._block.last_op
         self.builder = TensorBuilder(InsertPoint.before(self._terminator))

@@ -6,8 +6,15 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from tenon.transforms.canonicalize import CanonicalizePass, FreezeWeightsPass
+from tenon.dialects.functions import functions_in
+from tenon.dialects.garbage import collector_paused
+from tenon.dialects.tenon.attention import AttentionOp
+from tenon.dialects.tenon.matmul import MatMulOp
+from tenon.transforms.canonicalize import FreezeWeightsPass, canonicalize, simplify
 from tenon.transforms.grad import ExpandGradPass
+from tenon.transforms.speed.siblings import merge_siblings
+from tenon.transforms.speed.weights import SPEED
+from tenon.transforms.speed.widths import ALIGNMENT
 
 
 @dataclass(frozen=True)
@@ -22,4 +29,23 @@ class OptimizePass(ModulePass):
         ExpandGradPass().apply(ctx, op)
         if self.freeze:
             FreezeWeightsPass().apply(ctx, op)
-        CanonicalizePass().apply(ctx, op)
+        for function in functions_in(op):
+            simplify(function)
+
+
+@dataclass(frozen=True)
+class SpeedPass(ModulePass):
+    """Rearranges the dense layers of an optimized module for TensorRT. It comes after `grad`."""
+
+    name = "tenon-speed"
+
+    @collector_paused()
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in functions_in(op):
+            has_products = any(
+                isinstance(inner, MatMulOp | AttentionOp) for inner in function.walk()
+            )
+            if has_products and len(function.body.blocks) == 1:
+                canonicalize(function, SPEED)
+                merge_siblings(function)
+                canonicalize(function, ALIGNMENT)

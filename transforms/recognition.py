@@ -17,7 +17,7 @@ from tenon.dialects.tenon.constants import DataOp, DimsOp, WeightOp
 from tenon.dialects.tenon.reductions import ReduceOp
 from tenon.dialects.tensor import Tensor
 from tenon.transforms.editing import freeze
-from tenon.transforms.matching import operands_of
+from tenon.transforms.matching import either_way, is_single, operands_of, uniform_value
 
 _DEEPEST_PRODUCT = 3
 
@@ -42,6 +42,14 @@ class Factor:
     tensor: Tensor
     divides: bool
 
+    @property
+    def multiplier(self) -> float | None:
+        """If it is a finite constant. A weight is none: a learned scale must keep its gradient."""
+        value = uniform_value(self.tensor)
+        if not value or not math.isfinite(value.item()):
+            return None
+        return 1 / value.item() if self.divides else value.item()
+
 
 def factors_of(
     tensor: Tensor, whole: Tensor | None = None, depth: int = _DEEPEST_PRODUCT
@@ -54,6 +62,23 @@ def factors_of(
     lhs, rhs = (factors_of(side, whole, depth - 1) for side in sides)
     is_quotient = isinstance(tensor.value.owner, DivOp)
     return [*lhs, *(Factor(factor.tensor, factor.divides != is_quotient) for factor in rhs)]
+
+
+def split_scale(tensor: Tensor) -> tuple[Tensor, Factor] | None:
+    """For a tensor times, or over, a single number: the two."""
+    for scaled, factor in either_way(operands_of(tensor, binary.MulOp)):
+        if is_single(factor) and factor.rank <= scaled.rank:
+            return scaled, Factor(factor, False)
+    sides = operands_of(tensor, binary.DivOp)
+    if sides and is_single(sides[1]) and sides[1].rank <= sides[0].rank:
+        return sides[0], Factor(sides[1], True)
+    return None
+
+
+def times(tensor: Tensor, factors: list[Factor]) -> Tensor:
+    for factor in factors:
+        tensor = tensor / factor.tensor if factor.divides else tensor * factor.tensor
+    return tensor
 
 
 def reduced_axes(tensor: Tensor, kind: str, data: Tensor) -> tuple[int, ...]:

@@ -13,14 +13,13 @@ from tenon.dialects.tensor import Tensor
 from tenon.transforms.matching import (
     before_broadcast,
     either_way,
-    is_single,
     operand_of,
     operands_of,
     settled_dims,
     uniform_value,
 )
 from tenon.transforms.patterns import CANONICAL
-from tenon.transforms.recognition import Factor, claim, number
+from tenon.transforms.recognition import Factor, claim, number, split_scale, times
 
 _MOST_MASKS = 4
 
@@ -40,23 +39,12 @@ class _Scores:
     masks: tuple[_Mask, ...] = ()
 
 
-def _split_scale(tensor: Tensor) -> tuple[Tensor, Factor] | None:
-    """For a tensor times, or over, a single number: the two."""
-    for scaled, factor in either_way(operands_of(tensor, binary.MulOp)):
-        if is_single(factor) and factor.rank <= scaled.rank:
-            return scaled, Factor(factor, False)
-    sides = operands_of(tensor, binary.DivOp)
-    if sides and is_single(sides[1]) and sides[1].rank <= sides[0].rank:
-        return sides[0], Factor(sides[1], True)
-    return None
-
-
 def _scores(tensor: Tensor, depth: int) -> _Scores | None:
     if depth < 0 or not tensor.value.has_one_use():
         return None
     if product := tensor.producer(MatMulOp):
         return _Scores(product)
-    if split := _split_scale(tensor):
+    if split := split_scale(tensor):
         inner = _scores(split[0], depth - 1)
         return (
             replace(inner, scales=(*inner.scales, split[1])) if inner and not inner.masks else None
@@ -87,19 +75,11 @@ def _without_constant_scales(
     tensor: Tensor, scales: tuple[Factor, ...]
 ) -> tuple[Tensor, float, list[Factor]]:
     """The tensor before its own scale, the product of the constants, and the other scales."""
-    split = _split_scale(tensor) if tensor.value.has_one_use() else None
-    if split and _multiplier(split[1]):
+    split = split_scale(tensor) if tensor.value.has_one_use() else None
+    if split and split[1].multiplier:
         tensor, scales = split[0], (*scales, split[1])
-    constants = [value for value in map(_multiplier, scales) if value]
-    return tensor, math.prod(constants), [scale for scale in scales if not _multiplier(scale)]
-
-
-def _multiplier(factor: Factor) -> float | None:
-    """A weight is no constant here: a learned temperature must keep its gradient."""
-    value = uniform_value(factor.tensor)
-    if not value or not math.isfinite(value.item()):
-        return None
-    return 1 / value.item() if factor.divides else value.item()
+    constants = [scale.multiplier for scale in scales if scale.multiplier]
+    return tensor, math.prod(constants), [scale for scale in scales if not scale.multiplier]
 
 
 @CANONICAL.on(MatMulOp)
@@ -122,8 +102,7 @@ def recognize_attention(op: MatMulOp, weights: Tensor, value: Tensor) -> Tensor 
     kept = [*(scale.tensor for scale in learned), *(mask.tensor for mask in masks)]
     if not claim(op, [query, key, value, *kept]):
         return None
-    for scale in learned:
-        query = query / scale.tensor if scale.divides else query * scale.tensor
+    query = times(query, learned)
     return builder.emit(
         AttentionOp,
         query.move_axis(-1, -2) if product.transpose_lhs else query,

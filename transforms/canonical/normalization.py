@@ -18,7 +18,7 @@ from tenon.transforms.matching import (
     uniform_value,
 )
 from tenon.transforms.patterns import CANONICAL
-from tenon.transforms.recognition import Factor, claim, factors_of, is_close, number
+from tenon.transforms.recognition import Factor, claim, factors_of, is_close, number, times
 
 
 class _Mean(NamedTuple):
@@ -84,7 +84,7 @@ def recognize_rms_norm(op: binary.BinaryOp, lhs: Tensor, rhs: Tensor) -> Tensor 
     others = _without(factors_of(result, whole=x), Factor(x, False), magnitude.factor)
     if others is None or x.dims != result.dims or not claim(op, [x, *(f.tensor for f in others)]):
         return None
-    return _times(x.apply(RmsNormOp, axes=magnitude.axes, epsilon=magnitude.epsilon), others)
+    return times(x.apply(RmsNormOp, axes=magnitude.axes, epsilon=magnitude.epsilon), others)
 
 
 def _without(factors: list[Factor], *known: Factor) -> list[Factor] | None:
@@ -96,12 +96,6 @@ def _without(factors: list[Factor], *known: Factor) -> list[Factor] | None:
             return None
         del rest[keys.index(key)]
     return rest
-
-
-def _times(tensor: Tensor, factors: list[Factor]) -> Tensor:
-    for factor in factors:
-        tensor = tensor / factor.tensor if factor.divides else tensor * factor.tensor
-    return tensor
 
 
 @CANONICAL.on(RmsNormOp)
@@ -148,7 +142,7 @@ def _distributed_layer_norm(
     if not claim(op, [x, bias, *(factor.tensor for factor in scales)]):
         return None
     normalized = x.apply(LayerNormOp, 1, 0, axes=magnitude.axes, epsilon=magnitude.epsilon)
-    return _times(normalized, scales) + bias
+    return times(normalized, scales) + bias
 
 
 @CANONICAL.on(binary.MulOp, binary.AddOp)

@@ -114,7 +114,7 @@ def cancel_reshapes_around(op: AnyReshapeOp, data: Tensor, *_: Tensor) -> Tensor
 def split_before_transposing(op: AnyReshapeOp, data: Tensor, *_: Tensor) -> Tensor | None:
     """Reshape, transpose, reshape: if the last only splits axes, it joins the first."""
     inner = sole_producer(data, TransposeOp)
-    source = inner and operand_of(data.builder[inner.data], AnyReshapeOp)
+    source = operand_of(data.builder[inner.data], AnyReshapeOp) if inner else None
     if inner is None or source is None or (dims := settled_dims(op, data)) is None:
         return None
     if (groups := _split_axes(data.dims, dims)) is None:
