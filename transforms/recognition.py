@@ -66,10 +66,10 @@ def factors_of(
 
 def split_scale(tensor: Tensor) -> tuple[Tensor, Factor] | None:
     """For a tensor times, or over, a single number: the two."""
-    for scaled, factor in either_way(operands_of(tensor, binary.MulOp)):
+    for scaled, factor in either_way(operands_of(tensor, MulOp)):
         if is_single(factor) and factor.rank <= scaled.rank:
             return scaled, Factor(factor, False)
-    sides = operands_of(tensor, binary.DivOp)
+    sides = operands_of(tensor, DivOp)
     if sides and is_single(sides[1]) and sides[1].rank <= sides[0].rank:
         return sides[0], Factor(sides[1], True)
     return None
