@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 
 from tenon.dialects.dtypes import Array, DType, extremes, widened
 from tenon.dialects.errors import TenonError
-from tenon.dialects.spatial.window import ONE_POSITION_EACH, Slide, Window
+from tenon.dialects.spatial.window import ONE_POSITION_EACH, WINDOW_MUST_FIT, Slide, Window
 
 COLUMN_BLOCK = 1 << 20
 """A convolution unfolds about this many elements at a time, whatever the size of its input."""
+SHORT_AXIS = 16
 
 
 def _numbers(dims: Sequence[Any]) -> tuple[int, ...]:
@@ -35,12 +37,12 @@ def _interior(padded: Array, window: Window) -> Array:
 
 def _windows(padded: Array, window: Window) -> Array:
     """A view of `[batch, channels, *kernel, *counts]`."""
-    rank = len(window)
-    spatial = tuple(range(2, 2 + rank))
-    spans = _numbers([slide.span for slide in window])
-    view = sliding_window_view(padded, spans, spatial, writeable=padded.flags.writeable)  # type: ignore[call-overload]
-    view = view[..., *(slice(None, None, step) for step in window.strides + window.dilations)]
-    return view.transpose(0, 1, *(axis + rank for axis in spatial), *spatial)
+    counts = _numbers(window.unpadded().counts(padded.shape[2:]))
+    if min(counts) < 1:
+        raise TenonError(WINDOW_MUST_FIT)
+    steps = zip(padded.strides[2:] * 2, window.dilations + window.strides, strict=True)
+    strides = (*padded.strides[:2], *(size * step for size, step in steps))
+    return as_strided(padded, (*padded.shape[:2], *_numbers(window.kernel), *counts), strides)
 
 
 def unfold(data: Array, window: Window) -> Array:
@@ -83,8 +85,10 @@ def pool(data: Array, window: Window, kind: str) -> Array:
     data = _padded(data, window, neutral(kind, data.dtype))
     for axis, slide in enumerate(window):
         one_axis = Window(slide if i == axis else Slide(1) for i in range(len(window)))
-        taps = _windows(data, one_axis)
-        data = combine.reduce(taps, tuple(range(2, 2 + len(window))))
+        windows = _windows(data, one_axis)
+        taps = np.moveaxis(windows, 2 + axis, 0).squeeze(tuple(range(3, 2 + len(window))))
+        # NumPy's own reduction is slow along a short axis.
+        data = reduce(combine, taps) if len(taps) <= SHORT_AXIS else combine.reduce(taps)
     return data if kind == "max" else data / math.prod(_numbers(window.kernel))
 
 

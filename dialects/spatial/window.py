@@ -11,6 +11,7 @@ from tenon.dialects.dims import Dim, Shape, at_most, floor_div
 from tenon.dialects.properties import ints_prop
 
 ONE_POSITION_EACH = "the data must have one position for each window of the result"
+WINDOW_MUST_FIT = "the window must fit into the padded input"
 
 
 class Slide(NamedTuple):
@@ -118,7 +119,7 @@ class SlidingOp(TensorOp):
         window = self.checked_window(check, kernel)
         check.that(len(sizes) == len(kernel), "the kernel needs one size for each spatial axis")
         for slide, size in zip(window, sizes, strict=True):
-            check.at_most(slide.extent(1), size, "the window must fit into the padded input")
+            check.at_most(slide.extent(1), size, WINDOW_MUST_FIT)
         return window.counts(sizes)
 
     def require_counts(self, check: Check, kernel: Shape, sizes: Shape, counts: Shape) -> None:
