@@ -12,7 +12,7 @@ from tenon.dialects.dtypes import Array, DType, extremes, widened
 from tenon.dialects.errors import TenonError
 from tenon.dialects.spatial.window import ONE_POSITION_EACH, WINDOW_MUST_FIT, Slide, Window
 
-COLUMN_BLOCK = 1 << 20
+COLUMN_BLOCK = 1 << 19
 """A convolution unfolds about this many elements at a time, whatever the size of its input."""
 SHORT_AXIS = 16
 
