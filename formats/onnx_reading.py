@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import onnx
 from google.protobuf.descriptor import Descriptor
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 from onnx import ModelProto, TensorProto
 
 from tenon.dialects.dtypes import Array
@@ -19,6 +19,7 @@ _MAX_MESSAGE_DEPTH = 100
 """Protobuf's own limit. A subgraph takes three levels."""
 _TOO_DEEP = "its graphs or types nest too deeply: protobuf reads up to 32 subgraphs in each other"
 _BRACKET_OR_TEXT = re.compile(r'[{}()]|"(?:[^"\\]|\\.)*+"?|#.*')
+_UNREAD_FIELDS = frozenset({"doc_string", "metadata_props", "producer_name", "value_info"})
 _NESTING = {"{": 1, "(": 1, "}": -1, ")": -1}
 
 
@@ -28,7 +29,21 @@ def parse_binary(contents: Array) -> ModelProto:
         model = ModelProto.FromString(outline)
     except DecodeError:
         raise TenonError("the file is damaged, nests too deeply, or is not an ONNX model") from None
+    _check_names(model)
     return model
+
+
+def _check_names(message: Message) -> None:
+    """Protobuf gives `bytes` for a string that is not UTF-8."""
+    for field, value in message.ListFields():
+        if field.name in _UNREAD_FIELDS:
+            continue
+        if field.type == field.TYPE_MESSAGE:
+            for inner in [value] if isinstance(value, Message) else value:
+                _check_names(inner)
+        elif field.type == field.TYPE_STRING and not isinstance(value, str):
+            if isinstance(value, bytes) or bytes in map(type, value):
+                raise TenonError(f"the file is damaged: a {field.full_name} is not UTF-8 text")
 
 
 def checked(model: object) -> ModelProto:
