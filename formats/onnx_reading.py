@@ -42,7 +42,8 @@ def _check_names(message: Message) -> None:
             for inner in [value] if isinstance(value, Message) else value:
                 _check_names(inner)
         elif field.type == field.TYPE_STRING and not isinstance(value, str):
-            if isinstance(value, bytes) or bytes in map(type, value):
+            strings = [value] if isinstance(value, bytes) else value
+            if bytes in map(type, strings):
                 raise TenonError(f"the file is damaged: a {field.full_name} is not UTF-8 text")
 
 
