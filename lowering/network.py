@@ -10,7 +10,7 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from tenon.dialects.dims import is_named
 from tenon.dialects.discovery import Registry
-from tenon.dialects.dtypes import Array
+from tenon.dialects.dtypes import BOOL, I32, Array
 from tenon.dialects.errors import TenonError, UnsupportedError
 from tenon.dialects.functions import input_names, output_names, returned_values
 from tenon.dialects.locations import describe, source_node
@@ -20,6 +20,9 @@ from tenon.lowering.tensorrt_api import data_type, logger, plain_message, tensor
 
 EmitterRule: TypeAlias = Callable[..., Any]
 """Takes the op and the `NetworkEmitter`. Gives the layer, or a list of the results' ITensors."""
+
+MAX_NAME_LENGTH = 1000
+"""TensorRT takes names of up to 4,096 bytes."""
 
 EMITTERS = Registry[EmitterRule]("tenon.lowering.emitters")
 
@@ -52,6 +55,10 @@ class NetworkEmitter:
         return self.trt.Weights(data_type(array.dtype), dense.ctypes.data, array.size)
 
     def add_constant(self, array: Array) -> Any:
+        if array.dtype == BOOL:
+            # The constant layer is documented to take no booleans.
+            numbers = self.add_constant(array.astype(I32)).get_output(0)
+            return self.network.add_cast(numbers, data_type(BOOL))
         return self.network.add_constant(array.shape, self.weights(array))
 
     def emit_function(self, function: FuncOp) -> None:
@@ -96,7 +103,7 @@ class NetworkEmitter:
         if isinstance(layer, list):
             self.tensors.update(zip(op.results, layer, strict=True))
             return
-        name = source_node(op) or op.name
+        name = (source_node(op) or op.name)[-MAX_NAME_LENGTH:]
         self._name_counts[name] += 1
         layer.name = name if self._name_counts[name] == 1 else f"{name}#{self._name_counts[name]}"
         # A fused kernel keeps the metadata of its layers, but not their names.

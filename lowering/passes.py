@@ -12,10 +12,8 @@ from tenon.lowering.guards import report_status
 from tenon.lowering.legalize import legalize
 from tenon.lowering.merging import merge_layers
 from tenon.lowering.partition import partition, require_no_fallback
-from tenon.lowering.shape_inputs import add_shape_inputs
 from tenon.lowering.shape_layers import lower_shapes_and_constants
 from tenon.transforms.canonicalize import FreezeWeightsPass
-from tenon.transforms.editing import erase_dead
 
 
 @dataclass(frozen=True)
@@ -54,8 +52,6 @@ class PartitionPass(ModulePass):
         if self.require_full:
             require_no_fallback(function)
         merge_layers(function)
-        add_shape_inputs(function)
         for engine, call in partition(function):
             report_status(engine, call)
             lower_shapes_and_constants(engine)
-        erase_dead(list(function.walk()))

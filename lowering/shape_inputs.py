@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from xdsl.dialects.builtin import StringAttr
-from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from tenon.dialects.base import TensorOp
@@ -31,16 +30,13 @@ def is_shape_input(op: object) -> bool:
     return isinstance(op, DimsOp) and ON_HOST in op.attributes
 
 
-def is_shape_computation(value: SSAValue, scope: Operation | None = None) -> bool:
-    """Whether TensorRT can compute the value from shapes and constants alone.
-
-    With a `scope`, it may also read any tensor from outside that op.
-    """
+def _is_shape_computation(value: SSAValue) -> bool:
+    """Whether TensorRT can compute the value from shapes and constants alone."""
 
     @cache
     def holds(value: SSAValue, depth: int) -> bool:
         op = value.owner
-        if constant_of(value) is not None or (scope and not scope.is_ancestor(op)):
+        if constant_of(value) is not None:
             return True
         if isinstance(op, DimsOp) and depth < _MAX_DEPTH:
             return all(holds(source, depth + 1) for source in _element_sources(op))
@@ -48,7 +44,7 @@ def is_shape_computation(value: SSAValue, scope: Operation | None = None) -> boo
             return False
         return (
             all(map(_is_small, (value, *op.operands)))
-            and all(constant_of(setting) is not None for setting in shape_operands(op))
+            and all(constant_of(setting) is not None for setting in _shape_operands(op))
             and all(holds(operand, depth + 1) for operand in op.operands)
         )
 
@@ -72,14 +68,14 @@ def _element_sources(op: DimsOp) -> list[SSAValue]:
     return [source for read, source in _reads(op) if read.kind == "element"]
 
 
-def shape_operands(op: Operation) -> list[SSAValue]:
+def _shape_operands(op: Operation) -> list[SSAValue]:
     positions = op.SHAPE_OPERANDS if isinstance(op, LayerOp) else ()
     return [operand for i, operand in enumerate(op.operands) if i in positions]
 
 
-def add_shape_inputs(function: FuncOp) -> None:
+def add_shape_inputs(block: Block) -> None:
     made: dict[tuple[SSAValue, bool], SSAValue] = {}
-    for outer in list(function.body.ops):
+    for outer in list(block.ops):
         for op in list(outer.walk()) if isinstance(outer, LayerOp) else ():
             for position, old in enumerate(tuple(op.operands)):
                 is_shape = isinstance(op, LayerOp) and position in op.SHAPE_OPERANDS
@@ -88,7 +84,7 @@ def add_shape_inputs(function: FuncOp) -> None:
                     op.operands[position] = new
                     if op is outer:
                         made[old, is_shape] = new
-    erase_dead(list(function.walk()))
+    erase_dead(list(block.walk()))
 
 
 def _for_engine(value: SSAValue, is_shape: bool, user: Operation, outer: Operation) -> SSAValue:
@@ -97,7 +93,9 @@ def _for_engine(value: SSAValue, is_shape: bool, user: Operation, outer: Operati
     def is_foreign(kind: str, source: SSAValue) -> bool:
         if kind == "dim":
             return not fits_a_layer(spec_of(source), TRT_DTYPES | {U8})
-        return is_shape and not outer.is_ancestor(source.owner) and not is_shape_computation(source)
+        return (
+            is_shape and not outer.is_ancestor(source.owner) and not _is_shape_computation(source)
+        )
 
     def by_value(leaf: Symbol | Read) -> Dim:
         assert isinstance(leaf, Read)
@@ -122,7 +120,8 @@ def _for_engine(value: SSAValue, is_shape: bool, user: Operation, outer: Operati
     host.location = inside.location = user.location
     shape, dtype = static_shape(dims_of(value)), dtype_of(value)
     # The host cannot wait for the size of a layer's result without ending that layer's engine.
-    if all(read in foreign or source.owner is outer.parent for read, source in sources.items()):
+    late = (source for read, source in sources.items() if read not in foreign)
+    if not any(isinstance(source.owner, LayerOp) for source in late):
         return _mark(host.dims(values, shape, dtype).value)
     supplied = _mark(host.dims([read.as_dim() for read in foreign]).value)
     places: dict[Symbol | Read, Dim] = {

@@ -1,6 +1,5 @@
 """Follows the ranges of the inputs through a partitioned module, to a profile for each engine."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from math import ceil
@@ -177,17 +176,23 @@ def _observe(
     run: Run,
 ) -> dict[SSAValue, list[tuple[int, ...]]]:
     """The entries of each value, in each example."""
-    samples = defaultdict(list)
+    samples: dict[SSAValue, list[tuple[int, ...]]] = {value: [] for value in wanted}
     pending: set[SSAValue] = set()
+    repeats = any(isinstance(op, CallOp) and op.parent_op() != function for op in function.walk())
+    # Only a whole run shows that made-up arguments are a valid call.
+    may_stop = bool(examples) and not repeats
 
     def record(values: Sequence[SSAValue], arrays: Sequence[Array]) -> None:
         for value, array in zip(values, arrays, strict=True):
-            if value in pending:
-                pending.remove(value)
+            if value in samples:
+                pending.discard(value)
                 elements = array.ravel().tolist() if _is_shape_input(value) else ()
                 samples[value].append((*array.shape, *elements))
-        if not pending:
+        if may_stop and not pending:
             raise _AllSeen
+
+    def observe(op: Operation, operands: Sequence[Array], results: Sequence[Array]) -> None:
+        record([*op.operands, *op.results], [*operands, *results])
 
     by_size = sorted(examples, key=lambda arrays: sum(array.size for array in arrays))
     middle = len(by_size) // 2
@@ -196,11 +201,13 @@ def _observe(
         try:
             with suppress(_AllSeen):
                 record(function.args, arrays)
-                run(arrays, lambda op, _, results: record(op.results, results))
+                run(arrays, observe)
         except TenonError as error:
             if examples:
                 raise
             raise TenonError(f"{_NEEDS_EXAMPLES}, because on inputs of ones {error}") from None
+    if not all(samples.values()):
+        raise TenonError(f"{_NEEDS_EXAMPLES} in which each loop makes a trip")
     return samples
 
 

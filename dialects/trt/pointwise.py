@@ -58,7 +58,7 @@ _UNARY: _Operations = {
     "ERF": (numerics.erf, TRT_FLOATS),
     "ROUND": (np.rint, TRT_FLOATS),
     "ABS": (np.abs, TRT_NUMBERS),
-    "NEG": (np.negative, TRT_NUMBERS),
+    "NEG": (np.negative, TRT_FLOATS),
     "SIGN": (np.sign, TRT_NUMBERS),
     "NOT": (np.logical_not, BOOLEANS),
 }
@@ -88,7 +88,10 @@ class ElementwiseLayer(LayerOp):
     name = "trt.elementwise"
 
     SAME_RANK: ClassVar = True
-    COMPUTES_SHAPES: ClassVar = True
+
+    @property
+    def COMPUTES_SHAPES(self) -> bool:  # type: ignore[override]
+        return self.operation != "POW"
 
     lhs = operand_def()
     rhs = operand_def()
@@ -111,7 +114,9 @@ class UnaryLayer(LayerOp):
 
     name = "trt.unary"
 
-    COMPUTES_SHAPES: ClassVar = True
+    @property
+    def COMPUTES_SHAPES(self) -> bool:  # type: ignore[override]
+        return self.operation in ("ABS", "NEG", "NOT", "FLOOR", "CEIL", "ROUND")
 
     data = operand_def()
     operation = choice_prop(*_UNARY)
@@ -121,6 +126,9 @@ class UnaryLayer(LayerOp):
         return _pointwise_spec(check, _UNARY, self.operation)
 
     def evaluate(self, data: Array) -> Array:
+        if self.operation == "SIGN":
+            # TensorRT says nothing of the sign of NaN, so nothing may rely on it.
+            data = np.nan_to_num(widened(data))
         return _UNARY[self.operation][0](widened(data))
 
 

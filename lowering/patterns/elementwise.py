@@ -60,6 +60,18 @@ def elementwise(op: binary.BinaryOp, lhs: Tensor, rhs: Tensor) -> Tensor | None:
     return elementwise_layer(_ELEMENTWISE[type(op)], lhs, rhs)
 
 
+@LOWERING.on(unary.NegOp)
+def negate_integers(op: unary.NegOp, x: Tensor) -> Tensor | None:
+    return None if x.dtype in FLOATS else 0 - x
+
+
+@LOWERING.on(unary.SignOp)
+def sign_keeps_nan(op: unary.SignOp, x: Tensor) -> Tensor | None:
+    if x.dtype not in FLOATS:
+        return None
+    return x.apply(unary.IsNanOp).where(x, x.apply(UnaryLayer, operation="SIGN"))
+
+
 @LOWERING.on(*_UNARY)
 def unary_layer(op: unary.UnaryOp, x: Tensor) -> Tensor:
     return x.apply(UnaryLayer, operation=_enum_name(op))
