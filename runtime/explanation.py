@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Operation
 
@@ -15,8 +15,7 @@ from tenon.dialects.base import TensorOp
 from tenon.dialects.functions import entry_function
 from tenon.dialects.locations import node_location, source_node
 from tenon.dialects.tenon.constants import DataOp
-from tenon.lowering.legalize import HOST_REASON
-from tenon.lowering.partition import engines_in, host_ops
+from tenon.lowering.partition import engines_in, host_ops, host_reason
 from tenon.lowering.passes import PartitionPass
 
 
@@ -46,7 +45,7 @@ def stages_of(optimized: ModuleOp) -> list[Stage]:
     PartitionPass().apply(Context(), lowered)
 
     def sources(ops: Iterable[Operation]) -> list[Operation]:
-        numbers = {int(node) for op in ops if (node := source_node(op))}
+        numbers = {int(node) for op in ops if (node := source_node(op) or "").isdecimal()}
         return [originals[number] for number in sorted(numbers)]
 
     engines = {engine.sym_name.data: engine for engine in engines_in(lowered)}
@@ -58,10 +57,5 @@ def stages_of(optimized: ModuleOp) -> list[Stage]:
             layers = (layer for layer in engines[name].body.ops if not isinstance(layer, DataOp))
             stages.append(Stage(f"engine {numbering[name]}", sources(layers)))
         elif op in on_host:
-            reason = op.attributes.get(HOST_REASON)
-            stages.append(Stage("host", sources([op]), _text(reason)))
+            stages.append(Stage("host", sources([op]), host_reason(op)))
     return stages
-
-
-def _text(reason: object) -> str:
-    return reason.data if isinstance(reason, StringAttr) else "TensorRT has no layer for it"
