@@ -12,6 +12,8 @@ from tenon.dialects.base import RunBlock, TensorOp, inputs_of, tensor_op
 from tenon.dialects.checks import Check
 from tenon.dialects.dims import Dim, Read, if_less, is_named, leaves, maximum, names_in, unknown
 from tenon.dialects.dtypes import BOOL, I64, Array
+from tenon.dialects.errors import UnsupportedError
+from tenon.dialects.locations import describe
 from tenon.dialects.properties import bool_prop
 from tenon.dialects.tenon.constants import constant_of, elements_of, shape_operand
 from tenon.dialects.types import Spec, dims_of, dtype_of, rank_of, spec_of
@@ -60,6 +62,12 @@ class ControlOp(TensorOp):
         """Whether the dim is read from a tensor inside the regions."""
         sources = (leaf.source for leaf in leaves(dim) if isinstance(leaf, Read))
         return any(isinstance(v, SSAValue) and self.is_ancestor(v.owner) for v in sources)
+
+    def require_repeatable(self, purpose: str) -> None:
+        if not all(op.REPEATS for op in self.walk() if isinstance(op, TensorOp)):
+            raise UnsupportedError(
+                f"{describe(self)} draws random numbers, and {purpose} would draw them again"
+            )
 
     def check_regions(self, check: Check) -> None:
         for region in self.regions:

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 
-from xdsl.ir import Region
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation, Region
 
 from tenon.dialects.base import TensorOp
 from tenon.dialects.control_flow import Body, Replay, branch, loop, resized
-from tenon.dialects.dims import Shape, is_named, maximum, names_in
+from tenon.dialects.dims import Shape, maximum
 from tenon.dialects.dtypes import I64
 from tenon.dialects.errors import UnsupportedError
+from tenon.dialects.requirements import requirements_of
 from tenon.dialects.tenon.constants import elements_of
 from tenon.dialects.tenon.control import AnyLoopOp, ControlOp, IfOp, LoopOp, yielded
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.trt.control import IfLayer, LoopLayer
 from tenon.dialects.trt.layer import LayerOp
+from tenon.dialects.trt.movement import ShuffleLayer
 from tenon.dialects.types import dims_of
 from tenon.lowering.legalize import LOWERING
 
@@ -21,21 +24,41 @@ from tenon.lowering.legalize import LOWERING
 @LOWERING.on(IfOp)
 def conditional(op: IfOp, condition: Tensor) -> Sequence[Tensor]:
     """Where the branches' shapes differ, both are padded to the larger, and cut again after."""
-    replay = Replay(condition.builder)
     if len(live := op.live_regions()) == 1:
-        return replay.block(live[0].block)
+        return Replay(condition.builder).block(live[0].block)
     _require_safe_when_untaken(op)
     pairs = zip(*(map(dims_of, yielded(region.block)) for region in op.regions), strict=True)
     common: list[Shape] = [tuple(map(maximum, *pair)) for pair in pairs]
     if not all(map(op.outer_dims(), (dim for dims in common for dim in dims))):
         raise UnsupportedError(_LATE_SHAPE)
 
-    def padded(region: Region) -> Body:
-        return lambda: list(map(resized, replay.block(region.block), common))
+    shapes = [condition.builder.dims(dims) for dims in common]
 
-    results = branch(condition, padded(op.then_region), padded(op.else_region), IfLayer)
+    def padded(region: Region, is_taken: Tensor) -> Body:
+        return lambda: list(map(_padded, _BranchReplay(is_taken).block(region.block), shapes))
+
+    on_true, on_false = padded(op.then_region, condition), padded(op.else_region, ~condition)
+    results = branch(condition, on_true, on_false, IfLayer)
     _require_early_shapes(results)
     return [_cut(result, spec.dims) for result, spec in zip(results, op.infer(), strict=True)]
+
+
+class _BranchReplay(Replay):
+    """TensorRT may run a branch that is not taken. A loop in it then makes no trips."""
+
+    def __init__(self, is_taken: Tensor) -> None:
+        super().__init__(is_taken.builder)
+        self._is_taken = is_taken
+
+    def count(self, op: AnyLoopOp) -> Tensor:
+        count = super().count(op)
+        return count if op.rows else self._is_taken.where(count, 0)
+
+
+def _padded(tensor: Tensor, shape: Tensor) -> Tensor:
+    tensor = resized(tensor, shape.elements or ())
+    # The builder must see that dynamic sizes agree, so both branches take them from one tensor.
+    return tensor.apply(ShuffleLayer, shape) if shape.constant is None else tensor
 
 
 def _cut(tensor: Tensor, dims: Shape) -> Tensor:
@@ -45,17 +68,26 @@ def _cut(tensor: Tensor, dims: Shape) -> Tensor:
 
 
 def _require_safe_when_untaken(op: IfOp) -> None:
-    inside = [inner for region in op.regions for inner in region.walk()]
-    (flag,) = elements_of(op.condition) or ()
-    deciding = set(names_in(flag)) if is_named(flag) else set()
-    for inner in inside if deciding else ():
-        for requirement in inner.requirements() if isinstance(inner, TensorOp) else ():
-            needed = requirement.condition
-            if deciding.intersection(names_in(needed.lhs, needed.rhs)):
-                raise UnsupportedError(f"one branch needs {needed}, and TensorRT checks both")
-    may_not_end = any(isinstance(inner, AnyLoopOp) and inner.conditional for inner in inside)
-    if may_not_end and any(isinstance(inner, IfOp | IfLayer) for inner in inside):
-        raise UnsupportedError("TensorRT would run both branches, and a loop in one may not end")
+    """TensorRT checks the shapes of both branches at every call."""
+    first, second = (
+        {
+            requirement.condition: None
+            for inner in region.walk()
+            if isinstance(inner, TensorOp)
+            for requirement in inner.requirements()
+        }
+        for region in op.regions
+    )
+    granted = {requirement.condition for requirement in requirements_of(_function_of(op))}
+    for needed in first | second:
+        if needed not in granted and not (needed in first and needed in second):
+            raise UnsupportedError(f"only one branch needs {needed}, and TensorRT checks both")
+
+
+def _function_of(op: Operation) -> FuncOp:
+    parent = op.parent_op()
+    assert parent is not None
+    return parent if isinstance(parent, FuncOp) else _function_of(parent)
 
 
 @LOWERING.on(LoopOp)
@@ -63,6 +95,7 @@ def count_trips_first(op: LoopOp, count: Tensor, *inputs: Tensor) -> Sequence[Te
     """TensorRT must know the length of a stack, so one loop counts the trips for another."""
     if not op.conditional or not op.rows or op.changes_shapes:
         return None
+    op.require_repeatable("counting its trips")
     builder, initial = count.builder, inputs[: len(op.carried)]
     body = Replay(builder).body(op.body)
 

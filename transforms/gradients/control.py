@@ -8,9 +8,10 @@ from xdsl.rewriter import InsertPoint
 from tenon.dialects.base import inputs_of
 from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.control_flow import Body, Replay, branch, loop, resized, row_shape
+from tenon.dialects.dims import is_named
 from tenon.dialects.errors import UnsupportedError
 from tenon.dialects.locations import describe
-from tenon.dialects.tenon.constants import DimsOp
+from tenon.dialects.tenon.constants import DimsOp, elements_of
 from tenon.dialects.tenon.control import IfOp, LoopOp, YieldOp
 from tenon.dialects.tenon.indexing import GatherOp
 from tenon.dialects.tensor import Tensor
@@ -23,6 +24,8 @@ from tenon.transforms.backward import (
     inactive,
 )
 
+MAX_PADDED_TRIPS = 1024
+
 inactive(YieldOp)
 
 
@@ -30,6 +33,7 @@ inactive(YieldOp)
 def if_(step: Step[IfOp], condition: Tensor, *outer: Tensor) -> list[Tensor | None]:
     """Another branch on the same condition, so nothing of the untaken side is ever computed."""
     builder, wanted = step.builder, [tensor for tensor in outer if step.needs(tensor)]
+    step.op.require_repeatable("its gradient")
     reached: set[Tensor] = set()
 
     def backward(region: Region) -> Body:
@@ -49,18 +53,19 @@ def if_(step: Step[IfOp], condition: Tensor, *outer: Tensor) -> list[Tensor | No
 
 @GRADIENTS.on(LoopOp)
 def loop_(step: Step[LoopOp], *inputs: Tensor) -> list[Tensor | None]:
-    """A loop in the other direction, over the carried values that the forward loop now stacks."""
+    """A loop in the other direction, over the values on which each forward trip began."""
     op, builder = step.op, step.builder
     if op.changes_shapes:
         raise UnsupportedError(f"{describe(op)} has no gradient, since a carried shape changes")
+    op.require_repeatable("its gradient")
     split, first_outer = len(op.carried), len(op.operands)
     flows = _Flows(step, [tensor.value for tensor in inputs[first_outer:]])
-    of_stacks = step.cotangents[split:]
-    history = [builder[stack] for stack in _stack_carried(op, builder)]
-    trips = builder[op.results[-1]].dims[0]
+    of_stacks, is_padded = step.cotangents[split:], _has_short_bound(op)
+    history = _padded_history(op, builder) if is_padded else _stack_carried(op, builder)
+    trips = (history[0] if history else builder[op.results[-1]]).dims[0]
     summed = [builder[value] for value in flows.shared]
 
-    def body(counter: Tensor, *state: Tensor) -> list[Tensor]:
+    def go_back(counter: Tensor, *state: Tensor) -> list[Tensor]:
         carried = [stack.gather(counter, 0) for stack in history]
         seeds = dict(zip(flows.carried, state, strict=False))
         cotangents = [seeds.get(position) for position in range(split)]
@@ -76,10 +81,17 @@ def loop_(step: Step[LoopOp], *inputs: Tensor) -> list[Tensor | None]:
             parts[position] = state[position] + parts[position]
         return parts
 
+    def go_back_if_made(counter: Tensor, *state: Tensor) -> list[Tensor]:
+        def stay() -> list[Tensor]:
+            return [*state, *(builder[read.result].full_like(0) for read in flows.row_reads)]
+
+        return branch(history[0].gather(counter, 0), lambda: go_back(counter, *state), stay)
+
     finals = [builder[op.results[position]] for position in flows.carried]
     start = _or_zeros([step.cotangents[position] for position in flows.carried], finals)
     start += (tensor.full_like(0) for tensor in summed)
     count = builder.dims([trips], ())
+    body = go_back_if_made if is_padded else go_back
     results = iter(loop(count, start, body, reverse=not op.reverse, same_shapes=True))
     of_initial = dict(zip(flows.carried, results, strict=False))
     of_outer = dict(zip(flows.shared, results, strict=False))
@@ -139,7 +151,25 @@ class _Flows:
             sources = [*sources, *later]
 
 
-def _stack_carried(op: LoopOp, builder: TensorBuilder) -> Sequence[SSAValue]:
+def _has_short_bound(op: LoopOp) -> bool:
+    """Whether to keep history up to a conditional loop's bound, so that no size depends on data."""
+    (bound,) = elements_of(op.count) or ()
+    is_short = bound <= MAX_PADDED_TRIPS if isinstance(bound, int) else is_named(bound)
+    return op.conditional and not op.rows and is_short
+
+
+def _padded_history(op: LoopOp, builder: TensorBuilder) -> list[Tensor]:
+    """Each carried value before each trip. After the condition has ended the loop, it rests."""
+    body = Replay(builder).body(op.body)
+
+    def trip(counter: Tensor, *state: Tensor) -> list[Tensor]:
+        return [*branch(state[0], lambda: body(counter, *state), lambda: state), *state]
+
+    initial = [builder[value] for value in op.initial]
+    return loop(builder[op.count], initial, trip, same_shapes=True)[len(initial) :]
+
+
+def _stack_carried(op: LoopOp, builder: TensorBuilder) -> list[Tensor]:
     """Gives the loop a further result for each carried value: its value before each trip.
 
     The loop is changed in place so that it runs once. Stacks that nothing reads go again later.
@@ -156,7 +186,7 @@ def _stack_carried(op: LoopOp, builder: TensorBuilder) -> Sequence[SSAValue]:
         specs = [spec._replace(dims=(trips, *spec.dims[1:])) for spec in specs]
     stacks = [OpResult(before.type_for(spec), op, i) for i, spec in enumerate(specs, known)]
     op.results = SSAValues((*op.results, *stacks))
-    return stacks
+    return [builder[stack] for stack in stacks]
 
 
 def _pull_back(
