@@ -33,7 +33,7 @@ def gradient(body, x, constants=""):
 def test_slices_clamp_as_onnxruntime_does(backend, step):
     model = parse_graph(
         f"""g (float[n] x, int64[1] a, int64[1] b) => (float[?] y)
-        <int64[1] axes = {{0}}, int64[1] steps = {{{step}}}> {{ y = Slice(x, a, b, axes, steps) }}"""
+        <int64[1] axes = {{0}}, int64[1] by = {{{step}}}> {{ y = Slice(x, a, b, axes, by) }}"""
     )
     ours, theirs = tenon.compile(tenon.load(model), backend), onnxruntime_model(model)
     for size, a, b in itertools.product((1, 4), *[(-(2**62), -5, -2, 0, 3, 4, 2**62)] * 2):
@@ -181,3 +181,24 @@ def test_the_gradient_of_dropout_uses_the_same_mask():
     outputs = compiled(x=np.ones(64, np.float32), grad_y=np.ones(64, np.float32))
     assert set(outputs["y"]) == {0, 2}
     np.testing.assert_array_equal(outputs["grad_x"], outputs["y"])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "y = ai.onnx.ml.Scaler <offset = [1.0, 0.0, 5.0], scale = [2.0, 3.0, 4.0]> (x)",
+        'y = ai.onnx.ml.Normalizer <norm = "L1"> (x)',
+        'y = ai.onnx.ml.Normalizer <norm = "L2"> (x)',
+        'y = ai.onnx.ml.Normalizer <norm = "MAX"> (x)',
+        "y = ai.onnx.ml.LinearRegressor <targets = 2, intercepts = [1.0, 2.0], "
+        "coefficients = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]> (x)",
+    ],
+)
+def test_the_steps_of_a_scikit_learn_pipeline(body):
+    model = parse_graph(
+        f"g (float[n, 3] x) => (float[n, ?] y) {{ {body} }}", 21, ', "ai.onnx.ml" : 3'
+    )
+    x = np.float32([[1, -2, 4], [0, 0, 0]])
+    np.testing.assert_allclose(
+        run(model, "trt-sim", x=x), onnxruntime_model(model)({"x": x})["y"], 1e-6
+    )

@@ -1,5 +1,7 @@
 """The structure of ONNX models: names, order, functions, initializers and declared types."""
 
+from collections import defaultdict
+
 import numpy as np
 import onnx
 import pytest
@@ -9,6 +11,8 @@ import tenon
 from support.onnx_text import parse_graph, run
 from tenon.dialects.functions import entry_function, input_names, returned_values
 from tenon.dialects.types import spec_of
+from tenon.formats.onnx_import.node import conversions
+from tenon.formats.onnx_import.schemas import has_body
 
 X = np.float32([1, -2, 3])
 LOCAL = ', "local" : 1'
@@ -199,3 +203,23 @@ def test_a_long_chain_needs_no_deep_stack():
     ]
     model = helper.make_model(helper.make_graph(nodes[::-1], "g", infos[:1], infos[1:]))
     assert run(model, t0=X).tolist() == [-1, 2, -3]
+
+
+def test_slices_of_one_length_get_one_size():
+    model = parse_graph("""g (float[n] x) => (y)
+        <int64[1] zero = {0}, int64[1] one = {1}, int64[1] last = {-1},
+         int64[1] end = {9223372036854775807}> {
+          later = Slice(x, one, end)
+          earlier = Slice(x, zero, last)
+          y = Sub(later, earlier)
+        }""")
+    assert signature(model)[1] == "f32[n - min(n, 1)]"
+
+
+def test_an_op_that_imports_does_so_in_every_opset():
+    """ONNX may give only the newest version of an op a function body."""
+    answers = defaultdict(set)
+    for schema in onnx.defs.get_all_schemas_with_history():
+        op = schema.domain, schema.name
+        answers[op].add(op in conversions() or has_body(schema))
+    assert [op for op, distinct in answers.items() if len(distinct) > 1] == []

@@ -9,7 +9,7 @@ from xdsl.ir import Block, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from tenon.dialects.builder import TensorBuilder
-from tenon.dialects.dims import Dim, Symbol, names_in, substitute, symbol, symbol_name
+from tenon.dialects.dims import Dim, evaluate, names_in, symbol, symbol_name
 from tenon.dialects.errors import TenonError, UnsupportedError
 from tenon.dialects.functions import make_function
 from tenon.dialects.requirements import record_requirements
@@ -130,10 +130,8 @@ def _declared_names(
 
 
 def _rename_dims(block: Block, renaming: Mapping[str, str]) -> None:
-    def rename(leaf: Symbol) -> Dim:
-        return symbol(renaming.get(leaf.name, leaf.name))
-
+    sizes = {name: symbol(wanted) for name, wanted in renaming.items()}
     for value in list(_values_in(block)):
         if not renaming.keys().isdisjoint(names_in(*dims_of(value))):
-            dims = [substitute(dim, rename) for dim in dims_of(value)]
+            dims = [evaluate(dim, sizes) for dim in dims_of(value)]
             Rewriter.replace_value_with_new_type(value, tensor_type(dtype_of(value), dims))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
 
 import onnx
 
@@ -129,6 +129,7 @@ class Node:
 
 Converter: TypeAlias = Callable[..., Value | Sequence[Value | None]]
 """Takes the `Node`, then its inputs, with None for one that is left out. Gives the outputs."""
+ConverterT = TypeVar("ConverterT", bound=Converter)
 
 
 @dataclass(frozen=True)
@@ -142,10 +143,10 @@ _CONVERSIONS: dict[tuple[str, str], Conversion] = {}
 
 def converts(
     *op_types: str, domain: str = "", compounds: bool = False
-) -> Callable[[Converter], Converter]:
+) -> Callable[[ConverterT], ConverterT]:
     """Registers a converter. Unless it takes `compounds`, all its inputs are tensors."""
 
-    def register(converter: Converter) -> Converter:
+    def register(converter: ConverterT) -> ConverterT:
         for op_type in op_types:
             assert (domain, op_type) not in _CONVERSIONS, f"{op_type} has two converters"
             _CONVERSIONS[domain, op_type] = Conversion(converter, compounds)

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from functools import reduce
 
 from tenon.dialects.base import TensorOp
-from tenon.dialects.dtypes import BOOL, FLOATS
+from tenon.dialects.dtypes import BOOL, F64, FLOATS
 from tenon.dialects.formulas import expm1, log1p
 from tenon.dialects.tenon import binary, unary
 from tenon.dialects.tenon import trigonometry as trig
 from tenon.dialects.tensor import Tensor
+from tenon.dialects.types import dtype_of
 from tenon.formats.onnx_import.formulas import clip, wide_float
 from tenon.formats.onnx_import.node import Node, converts
 from tenon.formats.onnx_import.values import Value, known_value
@@ -86,6 +87,10 @@ def clip_(
 
 @converts("IsInf")
 def is_inf(node: Node, data: Tensor) -> Tensor:
+    cast = data.producer(unary.CastOp)
+    if cast is not None and data.dtype == F64 and dtype_of(cast.data) in FLOATS:
+        # PyTorch's exporter asks in f64, which would keep the op off TensorRT.
+        data = node.builder[cast.data]
     match bool(node["detect_negative"]), bool(node["detect_positive"]):
         case True, True:
             return data.apply(unary.IsInfOp)

@@ -68,13 +68,14 @@ def _window(start: Dim, end: Dim, step: Dim, length: Dim) -> tuple[Dim, Dim]:
         # A length cannot be negative, though its expression may not show that.
         if high == length and index in (0, length):
             return index
+        if high == length and dims.at_most(index, -1):
+            # In this form, `x[:-1]` has the size of `x[1:]`, and with `x[-1:]` that of `x`.
+            return length - dims.minimum(length, -index)
         return dims.clamp(dims.if_less(index, 0, index + length, index), low, high)
 
     first, stop = position(start, 0, length), position(end, 0, length)
-    if (first, step) == (0, 1):
-        return 0, stop
     if dims.at_most(1, step):
-        return first, dims.ceil_div(dims.maximum(stop - first, 0), step)
+        return first, dims.ceil_div(stop if first == 0 else dims.maximum(stop - first, 0), step)
     last_first, last_stop = position(start, 0, length - 1), position(end, -1, length - 1)
     distance = dims.if_less(0, step, stop - first, dims.minimum(last_first, length - 1) - last_stop)
     size = dims.ceil_div(dims.maximum(distance, 0), dims.maximum(step, -step))
@@ -147,3 +148,24 @@ def reverse_sequence(node: Node, data: Tensor, lengths: Tensor) -> Tensor:
     ends = lengths.cast(I64).reshape([data.dims[batch], *[1] * (data.rank - batch - 1)])
     sources = (positions < ends).where(ends - 1 - positions, positions)
     return data.apply(GatherElementsOp, sources.broadcast_to(data.dims), axis=time)
+
+
+@converts("DepthToSpace")
+def depth_to_space(node: Node, data: Tensor) -> Tensor:
+    (batch, depth, height, width), block = data.dims, node["blocksize"]
+    channels = dims.floor_div(depth, block * block)
+    if node.get("mode") == "CRD":
+        split, order = [channels, block, block], [0, 1, 4, 2, 5, 3]
+    else:
+        split, order = [block, block, channels], [0, 3, 4, 1, 5, 2]
+    blocks = data.reshape([batch, *split, height, width]).transpose(order)
+    return blocks.reshape([batch, channels, height * block, width * block])
+
+
+@converts("SpaceToDepth")
+def space_to_depth(node: Node, data: Tensor) -> Tensor:
+    (batch, channels, height, width), block = data.dims, node["blocksize"]
+    rows, columns = dims.floor_div(height, block), dims.floor_div(width, block)
+    order = [0, 1, 3, 5, 2, 4] if node.get("mode") == "CRD" else [0, 3, 5, 1, 2, 4]
+    blocks = data.reshape([batch, channels, rows, block, columns, block]).transpose(order)
+    return blocks.reshape([batch, channels * block * block, rows, columns])
