@@ -10,6 +10,7 @@ from xdsl.ir import Attribute
 
 from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import TenonError, UnsupportedError
+from tenon.dialects.garbage import collector_paused
 from tenon.dialects.tensor_data import TensorData, TensorDataAttr
 from tenon.dialects.verification import verify
 from tenon.formats.atomic import write_with_companion
@@ -86,6 +87,7 @@ def _stored_data(module: ModuleOp) -> Iterator[tuple[dict[str, Attribute], str, 
                     yield holder, name, attribute.data
 
 
+@collector_paused()
 def _with_unique_keys(module: ModuleOp) -> tuple[ModuleOp, dict[str, Array]]:
     copy, names = module.clone(), UniqueNames([METADATA_KEY])
     copy.attributes[_VERSION] = IntegerAttr(FORMAT_VERSION, i64)

@@ -9,6 +9,7 @@ from xdsl.printer import Printer
 from xdsl.utils.exceptions import ParseError
 
 from tenon.dialects.errors import TenonError
+from tenon.dialects.garbage import collector_paused
 from tenon.dialects.registry import new_context
 from tenon.dialects.verification import shortened
 from tenon.formats.mlir_parser import ModuleParser
@@ -37,6 +38,7 @@ def print_module(module: ModuleOp, generic: bool = False, locations: bool = True
     return text.getvalue() + "\n"
 
 
+@collector_paused()
 def parse_module(
     text: str,
     name: str,

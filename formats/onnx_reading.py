@@ -6,12 +6,12 @@ from itertools import accumulate
 import onnx
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import DecodeError, Message
-from onnx import ModelProto, TensorProto
+from onnx import ModelProto
 
 from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import TenonError
 from tenon.dialects.verification import shortened
-from tenon.formats.onnx_tensors import OWN_FILE
+from tenon.formats.onnx_tensors import OWN_FILE, external_tensor
 from tenon.formats.protobuf_wire import field_header, fields
 
 _LEAST_REFERENCED_BYTES = 1 << 12
@@ -76,16 +76,10 @@ def _without_large_data(
             copied = field.end
         elif declared.full_name == "onnx.TensorProto.raw_data":
             pieces.append(data[copied : field.start])
-            reference, copied = _reference(field.payload, size), field.end
+            reference = external_tensor(OWN_FILE, field.payload, size).SerializeToString()
+            copied = field.end
     # Last, since it has to override a `data_location` that the tensor states.
     return b"".join([*pieces, data[copied:end], reference])
-
-
-def _reference(offset: int, length: int) -> bytes:
-    tensor = TensorProto(data_location=TensorProto.EXTERNAL)
-    for key, value in {"location": OWN_FILE, "offset": offset, "length": length}.items():
-        tensor.external_data.add(key=key, value=str(value))
-    return tensor.SerializeToString()
 
 
 def parse_text(text: str) -> ModelProto:

@@ -75,6 +75,14 @@ class TensorReader:
         return self._files[location]
 
 
+def external_tensor(location: str, offset: int, length: int) -> TensorProto:
+    """The fields that say where a tensor's bytes lie."""
+    tensor = TensorProto(data_location=TensorProto.EXTERNAL)
+    for key, value in {"location": location, "offset": offset, "length": length}.items():
+        tensor.external_data.add(key=key, value=str(value))
+    return tensor
+
+
 def packed_size(dtype: DType, shape: tuple[int, ...]) -> int:
     return -(-math.prod(shape) * bit_width(dtype) // 8)
 

@@ -10,6 +10,8 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import TenonError
+from tenon.dialects.functions import entry_function
+from tenon.dialects.garbage import collector_paused
 from tenon.dialects.verification import verify
 from tenon.formats.limits import check_tensor_sizes
 from tenon.formats.mlir_file import parse_mlir, require_weights
@@ -30,15 +32,18 @@ def extension_of(path: Path) -> str:
     return path.suffix.lower().removeprefix(".")
 
 
+@collector_paused()
 def import_proto(
     model: ModelProto, path: Path | None = None, contents: Array | None = None
 ) -> ModuleOp:
     from tenon.formats.onnx_import.graph import import_model
+    from tenon.formats.onnx_marks import restore_conditions
     from tenon.formats.onnx_reading import checked
     from tenon.formats.onnx_tensors import TensorReader
 
     module = import_model(checked(model), TensorReader(path, contents))
     check_tensor_sizes(module)
+    restore_conditions(model, entry_function(module))
     return module
 
 

@@ -10,7 +10,9 @@ from support.compare import assert_outputs
 from support.files import ODD_NAMES, linear_model, model_with_odd_names, run
 from support.ir import parse
 from support.onnx_files import onnxruntime_model, to_onnx
+from tenon.dialects.dims import floor_div
 from tenon.dialects.dtypes import ALL_DTYPES, INTEGERS
+from tenon.dialects.functions import entry_function
 from tenon.dialects.tenon import binary, unary
 from tenon.dialects.tenon.movement import SliceOp
 from tenon.dialects.tenon.normalization import LayerNormOp
@@ -61,6 +63,19 @@ def test_gradients_at_inner_tensors_are_the_same_after_saving():
     gradients = tenon.grad(tenon.load(to_onnx(module)), wrt=["a", "b", "c"], of="y")
     outputs = tenon.compile(gradients, "numpy")(x=np.ones(2, np.float32))
     assert [outputs[f"grad_{name}"][0] for name in "abc"] == [2, 2, 1]
+
+
+def test_constants_weights_and_conditions_come_back():
+    def outputs(x):
+        size = x.dims[0]
+        same = x.reshape([floor_div(size, 3), 3]).reshape([size])
+        return {"y": same * 0.5 + x.builder.weight("w", np.ones(1, np.float32))}
+
+    loaded = tenon.load(to_onnx(tenon.optimize(tenon.trace(outputs, {"x": ("float32", ["n"])}))))
+    assert [op.name for op in entry_function(loaded).body.ops].count("tenon.reshape") == 0
+    assert list(tenon.weights(loaded)) == ["w"]
+    with pytest.raises(tenon.TenonError, match="n = 4"):
+        tenon.compile(loaded, "numpy")(x=np.ones(4, np.float32))
 
 
 def test_calls_and_grad_ops_export():

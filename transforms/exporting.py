@@ -9,6 +9,7 @@ from xdsl.ir import Operation
 from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.errors import TenonError
 from tenon.dialects.functions import functions_in
+from tenon.dialects.garbage import collector_paused
 from tenon.dialects.tensor import Tensor
 from tenon.formats.onnx_export.model import ExportedModel, export_model
 from tenon.formats.onnx_export.writer import EXPORTERS
@@ -17,6 +18,7 @@ from tenon.transforms.grad import ExpandGradPass
 from tenon.transforms.patterns import CANONICAL
 
 
+@collector_paused()
 def exported(module: ModuleOp) -> ExportedModel:
     copy = module.clone()
     ExpandGradPass().apply(Context(), copy)

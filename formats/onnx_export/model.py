@@ -15,6 +15,7 @@ from tenon.dialects.tensor_data import TensorData
 from tenon.formats.names import UniqueNames
 from tenon.formats.onnx_export.graph import Graph, Node, Value
 from tenon.formats.onnx_export.writer import GraphWriter
+from tenon.formats.onnx_marks import mark_conditions
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class ExportedModel:
     proto: onnx.ModelProto
     """Without initializers, since protobuf would copy each and cannot hold more than 2 GB."""
     initializers: dict[str, TensorData]
+    weights: set[str]
+    """The initializers that are not mere constants."""
 
 
 def export_model(module: ModuleOp) -> ExportedModel:
@@ -59,7 +62,10 @@ def export_model(module: ModuleOp) -> ExportedModel:
     for value in inner:
         if value.dims is not None and value not in interface_values:
             serializer.write_info(value, proto.graph.value_info.add())
-    return ExportedModel(proto, serializer.initializers)
+    mark_conditions(function, proto)
+    stored = {name: value for value, name in serializer.names.items() if value.data}
+    initializers = {name: value.data for name, value in stored.items() if value.data}
+    return ExportedModel(proto, initializers, {name for name in stored if stored[name].name})
 
 
 def _is_given(value: Value, graph: Graph) -> bool:
@@ -68,8 +74,7 @@ def _is_given(value: Value, graph: Graph) -> bool:
 
 class _Serializer:
     def __init__(self, interface: dict[Value, str], own_names: Sequence[str]) -> None:
-        self.initializers = {name: v.data for v, name in interface.items() if v.data is not None}
-        self._names = dict(interface)
+        self.names = dict(interface)
         self._reserved = set(own_names) - set(interface.values())
         self._tensor_names = UniqueNames([*interface.values(), *own_names])
         self._node_names = UniqueNames()
@@ -77,15 +82,13 @@ class _Serializer:
     def _name(self, value: Value | None, fallback: str = "constant") -> str:
         if value is None:
             return ""
-        if value not in self._names:
+        if value not in self.names:
             if value.name in self._reserved:
                 self._reserved.remove(name := str(value.name))
             else:
                 name = self._tensor_names.claim(value.name or fallback)
-            self._names[value] = name
-            if value.data is not None:
-                self.initializers[name] = value.data
-        return self._names[value]
+            self.names[value] = name
+        return self.names[value]
 
     def write_graph(self, graph: Graph, proto: onnx.GraphProto, name: str) -> None:
         proto.name = name
