@@ -6,6 +6,7 @@ import ml_dtypes
 import numpy as np
 import onnx
 import pytest
+from huggingface_hub import hf_hub_download
 from onnx import helper
 
 import tenon
@@ -223,6 +224,8 @@ INPUT, OUTPUT = (CODES, SCALE, ZERO), (np.float32(0.0371), np.uint8(100))
 case("DynamicQuantizeMatMul", tokens(8), WEIGHTS, SCALES, None, floats(24))
 case("MatMulIntegerToFloat", CODES, WEIGHTS, SCALE, SCALES, ZERO, np.int8(3), floats(24))
 case("QAttention", CODES, WEIGHTS, floats(24), SCALE, SCALES, MASK, ZERO, num_heads=2)
+PARAMETERS = *codes(3, 5, 8), *codes(2, 8), MASK, *[SCALE] * 5, *[ZERO] * 5
+case("QEmbedLayerNormalization", IDS, MASK, *PARAMETERS, outputs="ym")
 GEMM = Fed(codes(3, 8)), SCALE, ZERO, WEIGHTS.T, SCALE, np.int8(0), codes(24, dtype=np.int32)
 case("QGemm", *GEMM, transB=1, alpha=0.5)
 case("QGemm-codes", *GEMM, *OUTPUT, transB=1)
@@ -289,10 +292,16 @@ def quantized_minilm(path):
     return path
 
 
-def published_minilm(variant):
-    from huggingface_hub import hf_hub_download
+def four_bit_minilm(path):
+    quantizers = pytest.importorskip("onnxruntime.quantization.matmul_nbits_quantizer")
+    quantizer = quantizers.MatMulNBitsQuantizer(public_models.minilm_path(), block_size=32)
+    quantizer.process()
+    quantizer.model.save_model_to_file(str(path))
+    return path
 
-    return lambda path: hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/model_{variant}.onnx")
+
+def published_minilm(path):
+    return hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx")
 
 
 @pytest.mark.models
@@ -300,10 +309,10 @@ def published_minilm(variant):
     ("make", "tolerance"),
     [
         (optimized_minilm, 1e-5),
-        (published_minilm("q4"), 1e-5),
+        (four_bit_minilm, 1e-5),
         # One code that rounds the other way changes all that follows.
         (quantized_minilm, 0.1),
-        (published_minilm("quantized"), 0.1),
+        (published_minilm, 0.1),
     ],
     ids=["optimized", "q4", "optimized-int8", "int8"],
 )

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from xdsl.traits import IsTerminator
 
 import tenon
 from support.cases import all_cases
@@ -175,7 +176,8 @@ def test_every_op_lowers_or_says_why_not():
 
 
 def test_every_op_has_a_form_in_onnx():
-    lacking = [op for op in tensor_ops("tenon") if not EXPORTERS.rules_for(op)]
+    ops = (op for op in tensor_ops("tenon") if not op.has_trait(IsTerminator))
+    lacking = [op for op in ops if not EXPORTERS.rules_for(op)]
     assert [op.name for op in lacking if not CANONICAL.rules_for(op)] == []
 
 

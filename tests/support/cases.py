@@ -42,7 +42,7 @@ def indices(*dims, into):
 
 def fixed(values, dtype="int64"):
     """An input that always holds these values, which the compiler does not know."""
-    return Input(np.shape(values), dtype, lambda rng, shape, sizes: np.array(values))
+    return Input(np.shape(values), dtype, lambda rng, shape, sizes: np.array(values, dtype))
 
 
 SIZES = ({"n": 2, "m": 3}, {"n": 1, "m": 5}, {"n": 4, "m": 1}, {"n": 0, "m": 2})

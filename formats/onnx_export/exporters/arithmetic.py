@@ -1,6 +1,8 @@
 """Products, reductions and normalizations."""
 
-from tenon.dialects.dtypes import F32, FLOATS
+import numpy as np
+
+from tenon.dialects.dtypes import F32, FLOATS, I64
 from tenon.dialects.tenon.matmul import MatMulOp
 from tenon.dialects.tenon.normalization import LayerNormOp, LogSoftmaxOp, SoftmaxOp
 from tenon.dialects.tenon.reductions import CumSumOp, ReduceOp
@@ -26,6 +28,11 @@ def export_reduce(op: ReduceOp, graph: GraphWriter, data: Tensor) -> Source:
         return data
     if op.kind == "mean" and data.dtype not in FLOATS:
         return data.sum(op.axes, op.keepdims) / volume(data.dims[axis] for axis in op.axes)
+    if op.kind in ("max", "min") and data.dtype == np.uint64:
+        # onnxruntime has no kernel for these, and flipping the top bit keeps the order in i64.
+        top_bit = graph.builder.constant(2**63, data.dtype)
+        extreme = (data + top_bit).cast(I64).reduce(op.kind, op.axes, op.keepdims)
+        return extreme.cast(data.dtype) + top_bit
     return graph.node(f"Reduce{op.kind.title()}", data, op.axes, keepdims=op.keepdims)
 
 

@@ -9,6 +9,7 @@ from tenon.formats.onnx_import.contributed import (
     standard,
     standard_outputs,
 )
+from tenon.formats.onnx_import.converters.microsoft_fusions import embed_layer_norm
 from tenon.formats.onnx_import.converters.quantization import dequantize, integer_matmul, quantize
 from tenon.formats.onnx_import.formulas import scaled
 from tenon.formats.onnx_import.node import Node
@@ -60,6 +61,18 @@ def quantized_gemm(
     sums = plus(integer_matmul(node, lhs, rhs, lhs_zero, rhs_zero), bias)
     result = sums.cast(F32) * scaled(lhs_scale * rhs_scale, node.get("alpha", 1))
     return _codes_like(node, lhs, result, scale, zero_point) if scale else result
+
+
+@converts_microsoft("QEmbedLayerNormalization")
+def quantized_embed_layer_norm(
+    node: Node, ids: Tensor, segment_ids: Tensor | None, *inputs: Tensor
+) -> list[Tensor]:
+    tables, mask, scales, zero_points = inputs[:5], inputs[5], inputs[6:11], inputs[11:]
+    words, positions, segments, scale, shift = (
+        table and dequantize(node, table, *parameters)
+        for table, *parameters in zip(tables, scales, zero_points, strict=True)
+    )
+    return embed_layer_norm(node, ids, segment_ids, words, positions, segments, scale, shift, mask)
 
 
 @converts_microsoft("QLinearAdd", "QLinearMul")
