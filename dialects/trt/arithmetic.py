@@ -52,6 +52,10 @@ class SoftmaxLayer(LayerOp, AnySoftmaxOp):
 
     DTYPES: ClassVar = TRT_FLOATS
 
+    def shape_rule(self, check: Check) -> Spec:
+        check.that(len(dims_of(self.data)) > 1, "needs at least two axes")
+        return AnySoftmaxOp.shape_rule(self, check)
+
 
 @tensor_op
 class NormalizationLayer(LayerOp, AnyLayerNormOp):

@@ -38,6 +38,8 @@ def matmul(op: MatMulOp, lhs: Tensor, rhs: Tensor) -> Tensor | None:
 
 @LOWERING.on(SoftmaxOp)
 def softmax(op: SoftmaxOp, data: Tensor) -> Tensor:
+    if data.rank == 1:
+        return data.unsqueeze(0).apply(SoftmaxLayer, axis=1).squeeze(0)
     return data.apply(SoftmaxLayer, axis=op.axis)
 
 
