@@ -8,9 +8,8 @@ from tenon.dialects.tensor import Tensor
 
 def top_k(data: Tensor, count: Dim, axis: int, largest: bool = True) -> list[Tensor]:
     """The values, and their indices."""
-    builder = data.builder
-    options = {"axis": data.axis(axis), "largest": largest}
-    return builder.emit_all(TopKOp, data, builder.dims([count]), **options)
+    builder, axis = data.builder, data.axis(axis)
+    return builder.emit_all(TopKOp, data, builder.dims([count]), axis=axis, largest=largest)
 
 
 def arg_max(data: Tensor, axis: int, largest: bool = True) -> Tensor:

@@ -30,6 +30,7 @@ def guarded_operands(op: Operation, builder: TensorBuilder) -> list[Tensor] | No
     if not isinstance(op, AnyGatherOp | ScatterNDOp):
         return None
     data, indices, *others = (builder[operand] for operand in op.operands)
+    sizes: Shape
     if isinstance(op, GatherOp | GatherElementsOp):
         sizes, shape = (data.dims[op.axis],), []
     else:

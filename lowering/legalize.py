@@ -7,7 +7,6 @@ from typing import Any
 from xdsl.dialects.builtin import StringAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
-from xdsl.rewriter import InsertPoint, Rewriter
 
 from tenon.dialects.base import TensorOp
 from tenon.dialects.builder import TensorBuilder
@@ -18,6 +17,7 @@ from tenon.dialects.tensor import Operand, Tensor
 from tenon.dialects.trt.boundary import BoundaryOp
 from tenon.dialects.trt.layer import LayerOp
 from tenon.lowering.guards import guarded_operands
+from tenon.lowering.hoisting import hoist
 from tenon.lowering.shape_inputs import ON_HOST
 from tenon.transforms.driver import rewrite_function
 from tenon.transforms.patterns import CANONICAL, PatternSet
@@ -42,8 +42,9 @@ class LayerBuilder(TensorBuilder):
         op = self.created[-1]
         if not isinstance(op, op_type):
             return results
-        if isinstance(op, LayerOp) and op.regions:
-            _hoist_boundaries(op)
+        # The host converts what a branch or a loop reads, but nothing that it computes.
+        if isinstance(op, LayerOp) and op.regions and hoist(BoundaryOp, op):
+            raise UnsupportedError("it carries a tensor of a type or a rank that TensorRT lacks")
         return list(self.lower(op)) if needs_lowering(op) else results
 
     def lower(self, op: Operation) -> Sequence[Tensor]:
@@ -51,15 +52,6 @@ class LayerBuilder(TensorBuilder):
             if layers := patterns.rewrite(op, self):
                 return layers
         raise UnsupportedError(f"TensorRT has no layer for {op.name}")
-
-
-def _hoist_boundaries(layer: LayerOp) -> None:
-    """The host converts what a branch or a loop reads, but nothing that it computes."""
-    for inner in [op for op in layer.walk() if isinstance(op, BoundaryOp)]:
-        if any(layer.is_ancestor(operand.owner) for operand in inner.operands):
-            raise UnsupportedError("it carries a tensor of a type or a rank that TensorRT lacks")
-        inner.detach()
-        Rewriter.insert_op(inner, InsertPoint.before(layer))
 
 
 def legalize(function: FuncOp, check_indices: bool = False) -> None:

@@ -63,14 +63,18 @@ class NetworkEmitter:
 
     def emit_function(self, function: FuncOp) -> None:
         for name, argument in zip(input_names(function), function.args, strict=True):
-            self.tensors[argument] = self._add_input(name, argument)
+            self.tensors[argument] = self.add_input(name, argument)
         self.emit_block(function.body.block)
         for name, value in zip(output_names(function), returned_values(function), strict=True):
-            tensor = self[value]
-            if tensor.is_network_input or tensor.is_network_output:
-                tensor = self.network.add_identity(tensor).get_output(0)
-            tensor.name = name
-            self.network.mark_output(tensor)
+            self.mark_output(name, value)
+
+    def mark_output(self, name: str, value: SSAValue) -> Any:
+        tensor = self[value]
+        if tensor.is_network_input or tensor.is_network_output:
+            tensor = self.network.add_identity(tensor).get_output(0)
+        tensor.name = name
+        self.network.mark_output(tensor)
+        return tensor
 
     def emit_block(self, block: Block) -> None:
         for op in block.ops:
@@ -87,7 +91,7 @@ class NetworkEmitter:
         place = f" at {describe(culprit)}" if culprit else ""
         return TenonError(f"TensorRT {what}{place}:\n  {complaint}")
 
-    def _add_input(self, name: str, argument: SSAValue) -> Any:
+    def add_input(self, name: str, argument: SSAValue) -> Any:
         dims = dims_of(argument)
         shape = [dim if isinstance(dim, int) else -1 for dim in dims]
         tensor = self.network.add_input(name, data_type(dtype_of(argument)), shape)

@@ -80,10 +80,8 @@ def _erase_with_readers(ops: Sequence[Operation]) -> None:
 
 def _labels(values: Sequence[SSAValue], caller: FuncOp) -> list[str]:
     """Distinct names, which are the model's own where it has them."""
-    known = {
-        **dict(zip(returned_values(caller), output_names(caller), strict=True)),
-        **dict(zip(caller.args, input_names(caller), strict=True)),
-    }
+    known = dict(zip(returned_values(caller), output_names(caller), strict=True))
+    known.update(zip(caller.args, input_names(caller), strict=True))
     labels = {STATUS_OUTPUT: None}
     for position, value in enumerate(values):
         label = known.get(value, f"tensor{position}")

@@ -4,7 +4,7 @@ TensorRT works out every shape before it launches a kernel. So a size that is re
 reaches it as a shape input from the host, and if an engine computes that tensor, the engine ends.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from xdsl.dialects.builtin import StringAttr
@@ -97,16 +97,7 @@ def _for_engine(value: SSAValue, is_shape: bool, user: Operation, outer: Operati
             is_shape and not outer.is_ancestor(source.owner) and not _is_shape_computation(source)
         )
 
-    def by_value(leaf: Symbol | Read) -> Dim:
-        assert isinstance(leaf, Read)
-        assert isinstance(leaf.source, int)
-        return Read(leaf.kind, op.operands[leaf.source], leaf.index).as_dim()
-
-    op = value.owner
-    if isinstance(op, DimsOp):
-        values = [substitute(entry, by_value) for entry in op.values]
-    else:
-        values = list(elements_of(value) or ())
+    values = _entries(value)
     sources = {
         leaf: leaf.source
         for entry in values
@@ -128,6 +119,16 @@ def _for_engine(value: SSAValue, is_shape: bool, user: Operation, outer: Operati
         read: Read("element", supplied, i).as_dim() for i, read in enumerate(foreign)
     }
     return inside.dims([substitute(entry, places.get) for entry in values], shape, dtype).value
+
+
+def _entries(value: SSAValue) -> Sequence[Dim]:
+    """The elements as reads of tensors, and not as the names that those sizes go by."""
+    if not isinstance(op := value.owner, DimsOp):
+        return elements_of(value) or ()
+    reads: dict[Symbol | Read, Dim] = {
+        read: Read(read.kind, source, read.index).as_dim() for read, source in _reads(op)
+    }
+    return [substitute(entry, reads.get) for entry in op.values]
 
 
 def _mark(value: SSAValue) -> SSAValue:

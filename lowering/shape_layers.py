@@ -6,7 +6,6 @@ from itertools import groupby
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
-from xdsl.rewriter import InsertPoint, Rewriter
 
 from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.dims import Dim, Expr, Read, can_equal
@@ -24,22 +23,17 @@ from tenon.dialects.trt.movement import (
 )
 from tenon.dialects.trt.pointwise import CastLayer, ElementwiseLayer, SelectLayer
 from tenon.dialects.types import volume
+from tenon.lowering.hoisting import hoist
 from tenon.transforms.driver import rewrite_function
 
 
 def lower_shapes_and_constants(function: FuncOp) -> None:
-    _hoist_dims(function)
+    # TensorRT fails on some shape arithmetic inside a branch, and outside it is shared.
+    for op in list(function.body.ops):
+        if isinstance(op, LayerOp) and op.regions:
+            hoist(DimsOp, op)
     # The types keep their names, which could no longer be inferred from the shape layers.
     rewrite_function(function, _lower, infer_types=False)
-
-
-def _hoist_dims(function: FuncOp) -> None:
-    """TensorRT fails on some shape arithmetic inside a branch, and outside it is shared."""
-    for outer in [op for op in function.body.ops if isinstance(op, LayerOp) and op.regions]:
-        for op in [inner for inner in outer.walk() if isinstance(inner, DimsOp)]:
-            if not any(outer.is_ancestor(source.owner) for source in op.sources):
-                op.detach()
-                Rewriter.insert_op(op, InsertPoint.before(outer))
 
 
 def _lower(op: Operation, builder: TensorBuilder) -> list[Tensor] | None:

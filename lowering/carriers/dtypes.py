@@ -31,11 +31,11 @@ from tenon.lowering.carriers.unsigned import U64
 from tenon.lowering.legalize import CARRYING
 from tenon.lowering.value_ranges import value_range
 
-_MOVES = (
+_MOVES: Sequence[type[TensorOp]] = (
     *(ReshapeOp, DynamicReshapeOp, TransposeOp, SliceOp, BroadcastToOp, ConcatOp, SelectOp),
     *(op for op in tensor_ops("tenon") if issubclass(op, AnyGatherOp)),
 )
-_ARITHMETIC = (
+_ARITHMETIC: Sequence[type[TensorOp]] = (
     *(ReduceOp, CumSumOp, MatMulOp, ConvOp, PoolOp, TopKOp, ScatterNDOp),
     *(op for op in tensor_ops("tenon") if issubclass(op, ElementwiseOp)),
 )
@@ -112,8 +112,9 @@ def move(op: TensorOp, *operands: Tensor) -> Tensor | None:
 def compute(op: TensorOp, *operands: Tensor) -> list[Tensor] | None:
     if not (lacking := _lacking(op)) or not lacking <= INTEGERS:
         return None
-    if isinstance(op, BitwiseOp | BitcastOp) or (isinstance(op, ReduceOp) and op.kind == "mean"):
-        # Their own patterns depend on the width, and build ops that come back here.
+    needs_width = isinstance(op, BitcastOp) or (isinstance(op, BitwiseOp) and U64 not in lacking)
+    if needs_width or (isinstance(op, ReduceOp) and op.kind == "mean"):
+        # Their own patterns build ops that come back here.
         return None
     results = unsigned.compute(op, *map(carried, operands)) if U64 in lacking else None
     dtypes = map(dtype_of, op.results)

@@ -6,6 +6,7 @@ from tenon.dialects.base import TensorOp
 from tenon.dialects.dtypes import F32, I64, DType
 from tenon.dialects.errors import UnsupportedError
 from tenon.dialects.tenon import binary, unary
+from tenon.dialects.tenon.bits import BitwiseOp
 from tenon.dialects.tenon.indexing import ScatterNDOp
 from tenon.dialects.tenon.reductions import ReduceOp
 from tenon.dialects.tenon.selection import TopKOp
@@ -30,6 +31,9 @@ def compute(op: TensorOp, first: Tensor, *others: Tensor) -> list[Tensor] | None
             return [_quotient(first, *others)]
         case binary.ModOp():
             return [others[0].equals(0).where(0, first - _quotient(first, *others) * others[0])]
+        case BitwiseOp(kind="shift_right"):
+            shifted = _halved(first).apply(BitwiseOp, others[0] - 1, **options)
+            return [others[0].equals(0).where(first, shifted)]
         case unary.AbsOp() | unary.ReluOp():
             return [first]
         case unary.SignOp():

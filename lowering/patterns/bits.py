@@ -1,7 +1,5 @@
 """Ops on bits, as integer arithmetic: TensorRT's logical operations take only booleans."""
 
-import numpy as np
-
 from tenon.dialects.dtypes import INTEGERS
 from tenon.dialects.errors import UnsupportedError
 from tenon.dialects.shifts import as_index_type, floor_div, powers_of_two, shifted
@@ -13,8 +11,6 @@ from tenon.lowering.legalize import LOWERING
 
 @LOWERING.on(BitwiseOp)
 def bitwise(op: BitwiseOp, lhs: Tensor, rhs: Tensor) -> Tensor:
-    if lhs.dtype == np.uint64:
-        raise UnsupportedError("TensorRT has no type that holds ui64")
     if op.kind.startswith("shift"):
         return shifted(op, lhs, rhs)
     first, second = as_index_type(lhs), as_index_type(rhs)

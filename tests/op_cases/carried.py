@@ -4,6 +4,8 @@ import numpy as np
 
 from support.cases import Input, case, fixed, floats, integers
 from tenon.dialects.tenon.binary import ModOp
+from tenon.dialects.tenon.bits import BitwiseOp
+from tenon.dialects.tenon.normalization import SoftmaxOp
 
 ONE_SIZE = [{"n": 3}]
 
@@ -35,6 +37,16 @@ case(
     lambda a, b: (a // b, a % b, np.minimum(a, b), a < b, a.astype("float32")),
     every("uint64", 9, 1),
     fixed([1, 3, 2**40 + 1, 2**63 + 5, 2**64 - 1], "uint64"),
+    sizes=ONE_SIZE,
+)
+case(
+    "bits_of_ui64",
+    lambda a, b: [
+        a.apply(BitwiseOp, b, kind=kind) for kind in ("xor", "shift_left", "shift_right")
+    ],
+    lambda a, b: (a ^ b, a << b, a >> b),
+    every("uint64", 9, 1),
+    fixed([0, 1, 40, 63], "uint64"),
     sizes=ONE_SIZE,
 )
 case(
@@ -83,4 +95,10 @@ case(
     lambda x, y: ((x * y)[:, :, :, 1:3], (x + 1).sum((0, 4))),
     floats("n", 1, 2, 3, 2, 1, 1, 2, 1),
     floats(2, 1, 3),
+)
+case(
+    "softmax_of_a_vector",
+    lambda x: x.apply(SoftmaxOp, axis=0),
+    lambda x: np.exp(x) / np.exp(x).sum(),
+    floats("m"),
 )
