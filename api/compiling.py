@@ -49,7 +49,7 @@ def compile(
         return InterpretedModel(program, backend)
     builder = Builder(program.tf32, device or 0, progress)
     program = fitted(program, builder.device)
-    has_ranges = bool(feeds) or program.ranges.keys() >= set(program.signature.dim_names)
+    has_ranges = feeds or (dims and len(dims) == len(program.signature.dim_names))
     return GpuModel(program, builder, builder.build_all(program, feeds) if has_ranges else None)
 
 

@@ -1,7 +1,6 @@
 """Finds the first source node at which a back end leaves the reference, or a NaN appears."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
@@ -21,12 +20,6 @@ Backend: TypeAlias = Callable[[ModuleOp], Mapping[str, Array]]
 """Compiles a module, and gives its outputs for the inputs under test."""
 
 _TENSORS_AT_ONCE = 256
-
-
-@dataclass(frozen=True)
-class Finding:
-    op: Operation
-    error: float
 
 
 def relative_error(actual: Array, expected: Array) -> float:
@@ -75,7 +68,7 @@ class Reference:
         outputs = zip(returned_values(self._function), self.outputs(observe), strict=True)
         return next((sources.get(value) for value, array in outputs if has_nan(array)), None)
 
-    def first_divergence(self, backend: Backend, tolerance: float) -> Finding | None:
+    def first_divergence(self, backend: Backend, tolerance: float) -> Operation | None:
         """Makes outputs of the tensors between the source nodes, a batch at a time."""
         ops = (op for op in self._function.body.ops if not isinstance(op, DataOp))
         tensors = [result for op in ops for result in op.results if _leaves_its_node(result)]
@@ -86,7 +79,7 @@ class Reference:
             errors = map(relative_error, backend(module).values(), expected)
             for tensor, error in zip(batch, errors, strict=True):
                 if error > tolerance:
-                    return Finding(tensor.op, error)
+                    return tensor.op
         return None
 
     def _giving(self, tensors: Sequence[OpResult]) -> ModuleOp:

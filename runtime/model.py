@@ -72,13 +72,13 @@ class InterpretedModel(CompiledModel):
         arrays = list(map(self.signature.array, self.signature.inputs, values))
         self._sizes(tuple(array.shape for array in arrays))
         arrays += self._weights.values()
-        return owned(self._interpreter.run(self._function, arrays), arrays)
+        return _owned(self._interpreter.run(self._function, arrays), arrays)
 
     def _swap(self, weights: Mapping[str, Array]) -> None:
         self._weights.update({name: array.copy() for name, array in weights.items()})
 
 
-def owned(results: Sequence[Array], inputs: Sequence[Array]) -> list[Array]:
+def _owned(results: Sequence[Array], inputs: Sequence[Array]) -> list[Array]:
     """The caller owns each output, so none may be a view of an input, a weight or another."""
     outputs: list[Array] = []
     for result in results:

@@ -35,9 +35,16 @@ class Rebuilder:
     function: FuncOp | None
     """None if the plan left the layers out."""
 
-    def for_this_gpu(self, built: BuiltEngine, problem: str) -> BuiltEngine:
+    def up_to_date(self, built: BuiltEngine) -> BuiltEngine:
+        """For this machine's TensorRT and GPU, if it was not and can be made so."""
+        if self.function is None or built.target == self.builder.target:
+            return built
+        return self.builder.build(self.function, built.profiles)
+
+    def after_refusal(self, built: BuiltEngine, refusal: TenonError) -> BuiltEngine:
         if self.function is None:
-            raise TenonError(f"{problem}; {_NO_LAYERS}")
+            targets = f"it is for {built.target}, and this is {self.builder.target}"
+            raise TenonError(f"{refusal}\n  {targets}; {_NO_LAYERS}")
         return self.builder.build(self.function, built.profiles)
 
     def wider(self, built: BuiltEngine, demand: Demand) -> BuiltEngine:

@@ -56,7 +56,7 @@ def run(args: Namespace) -> int:
         "tolerance": tolerance,
         "errors": {output: e if math.isfinite(e) else "inf" for output, e in errors.items()},
         "differs": differs,
-        "first_difference": _node(found and found.op),
+        "first_difference": _node(found),
         "has_nan": has_nans,
         "first_nan": _node(reference.source_of_nan() if has_nans else None),
     }
@@ -81,7 +81,9 @@ def _default_tolerance(args: Namespace, module: ModuleOp) -> float:
 
 
 def _node(op: Operation | None) -> dict[str, Any] | None:
-    return op and {"node": source_node(op), "op": op.name, "description": describe(op)}
+    if op is None:
+        return None
+    return {"node": source_node(op), "op": op.name, "description": describe(op)}
 
 
 def _lines(facts: dict[str, Any]) -> Iterator[str]:

@@ -57,7 +57,7 @@ def _facts(array: Array) -> dict[str, Any]:
 def _save(path: Path, outputs: Mapping[str, Array]) -> None:
     with atomic_write(path) as stream:
         if path.suffix == ".npy":
-            np.save(stream, *outputs.values())
+            np.save(stream, next(iter(outputs.values())))
             return
         # Not `np.savez`, which takes an output called "file" for its own argument.
         with zipfile.ZipFile(stream, "w") as archive:

@@ -76,6 +76,8 @@ class Device:
         with self.current():
             flags = cuda.CUstream_flags.CU_STREAM_NON_BLOCKING
             self.own_stream = int(checked(cuda.cuStreamCreate(flags)))
+            self.guest_stream = int(checked(cuda.cuStreamCreate(flags)))
+            """For other libraries to touch outside a turn, which would spoil a capture."""
             self._tail = checked(cuda.cuEventCreate(cuda.CUevent_flags.CU_EVENT_DISABLE_TIMING))
             self._pool = self._new_pool()
             self.spare_address = int(checked(cuda.cuMemAlloc(ALIGNMENT)))

@@ -32,7 +32,7 @@ class Library:
         return ordinal if kind in (dlpack.CUDA, dlpack.CUDA_MANAGED) else None
 
     def stream(self) -> int:
-        return self._device.own_stream
+        return self._device.guest_stream
 
     def borrow(self, value: Any) -> DeviceArray:
         return borrow_by_dlpack(value, self.stream())
@@ -100,7 +100,7 @@ class _Cupy(_StreamLibrary):
 
 
 @lru_cache(maxsize=256)
-def library_of(kind: type, device: Device) -> Library | None:
+def library_of(kind: Any, device: Device) -> Library | None:
     """None for a type whose values are always on the host."""
     if issubclass(kind, np.ndarray | np.generic) or not hasattr(kind, "__dlpack_device__"):
         return None

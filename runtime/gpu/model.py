@@ -25,7 +25,7 @@ from tenon.runtime.gpu.cuda import open_device
 from tenon.runtime.gpu.libraries import Library, borrow_by_dlpack, library_of
 from tenon.runtime.gpu.session import Call, Session
 from tenon.runtime.gpu.status import PendingChecks
-from tenon.runtime.model import CompiledModel, owned
+from tenon.runtime.model import CompiledModel
 from tenon.runtime.program import Program
 from tenon.runtime.ranges import ranges_spanned
 from tenon.runtime.signature import UNREADABLE
@@ -67,7 +67,7 @@ class GpuModel(CompiledModel):
         must_wait = False
         inputs: list[Tensor] = []
         for name, value in zip(self.signature.inputs, values, strict=True):
-            library = library_of(type(value), self.device)
+            library = library_of(value.__class__, self.device)
             try:
                 if library is None or (gpu := library.gpu_of(value)) is None:
                     inputs.append(self.signature.array(name, value))
@@ -92,9 +92,12 @@ class GpuModel(CompiledModel):
         work = partial(self._run_for, caller, inputs, must_wait)
         return [caller.give(array) for array in self.device.take_turn(work, caller.stream())]
 
-    def _run_for_host(self, inputs: Sequence[Any]) -> list[Array]:
+    def _run_for_host(self, inputs: Sequence[Tensor]) -> list[Array]:
         results = self._results(inputs, Call(partial(pool_array, self.device), None))
-        return owned([on_host(self.device, result) for result in results], inputs)
+        # What the host computed may be a view of an input or a constant.
+        return [
+            on_host(self.device, r) if isinstance(r, DeviceArray) else r.copy() for r in results
+        ]
 
     def _run_for(self, caller: Library, inputs: Sequence[Tensor], waits: bool) -> list[DeviceArray]:
         outputs: list[DeviceArray] = []

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from tenon.lowering.tensorrt_api import tensorrt
-from tenon.runtime.gpu.engine import Context
+from tenon.runtime.gpu.context import Context
 from tenon.runtime.gpu.frequent import USES_TO_ENTER
 from tenon.runtime.gpu.model import GpuModel
 

@@ -9,14 +9,13 @@ from typing import Any
 
 from tenon.runtime.gpu.arrays import (
     Allocator,
-    DeviceArray,
     ResidentArray,
     Tensor,
     fill,
     lasting_array,
 )
+from tenon.runtime.gpu.context import Context
 from tenon.runtime.gpu.cuda import capture
-from tenon.runtime.gpu.engine import Context
 
 MAX_STAGED_BYTES = 32 << 20
 """A graph has fixed addresses, so calls copy in and out. Past this size that costs too much."""
@@ -53,14 +52,14 @@ class Replay:
     @staticmethod
     def suits(context: Context, inputs: Sequence[Tensor]) -> bool:
         shapes = context.output_shapes(inputs)
-        if any(size < 0 for shape in shapes for size in shape):
+        if context.engine.host_outputs or any(size < 0 for shape in shapes for size in shape):
             return False
         outputs = zip(shapes, context.engine.dtypes, strict=True)
         size = sum(math.prod(shape) * dtype.itemsize for shape, dtype in outputs)
         size += sum(inputs[position].nbytes for position in _staged_positions(context, inputs))
         return size <= MAX_STAGED_BYTES
 
-    def run(self, inputs: Sequence[Tensor], allocate: Allocator) -> list[DeviceArray]:
+    def run(self, inputs: Sequence[Tensor], allocate: Allocator) -> list[Tensor]:
         """The results are the graph's own buffers, which its next run overwrites."""
         device = self._device
         for position, buffer in self._staged.items():

@@ -6,9 +6,10 @@ from functools import partial
 
 from tenon.dialects.dtypes import DType
 from tenon.runtime.built_engine import BuiltEngine
-from tenon.runtime.gpu.arrays import Allocator, DeviceArray, Tensor, on_host, pool_array
+from tenon.runtime.gpu.arrays import Allocator, Tensor, on_host, pool_array
+from tenon.runtime.gpu.context import Context
 from tenon.runtime.gpu.cuda import Device, GpuError
-from tenon.runtime.gpu.engine import Context, LoadedEngine, RefusedError
+from tenon.runtime.gpu.engine import LoadedEngine, RefusedError
 from tenon.runtime.gpu.frequent import FrequentCache
 from tenon.runtime.gpu.replay import Replay
 from tenon.runtime.widening import Demand, Rebuilder
@@ -24,14 +25,12 @@ class EngineRunner:
         spans = [built.profiles[0][name] for name in built.inputs]
         self._shape_inputs = [i for i, span in enumerate(spans) if span.values is not None]
         self.may_capture = True
-        if built.target != (target := rebuilder.builder.target):
-            built = rebuilder.for_this_gpu(built, f"the engine is for {built.target}, not {target}")
         try:
-            self._load(built)
+            self._load(rebuilder.up_to_date(built))
         except RefusedError as error:
-            self._load(rebuilder.for_this_gpu(built, str(error)))
+            self._load(rebuilder.after_refusal(built, error))
 
-    def run(self, inputs: list[Tensor], allocate: Allocator) -> list[DeviceArray]:
+    def run(self, inputs: list[Tensor], allocate: Allocator) -> list[Tensor]:
         """A result that `allocate` did not make is valid only until this engine runs again."""
         key: list[object] = [tensor.shape for tensor in inputs]
         for position in self._shape_inputs:
