@@ -42,9 +42,10 @@ def compile(
         precision=precision,
         require_full=require_full,
         swappable=swappable,
+        dims=dims,
     )
-    feeds = program.arrays_of(examples or ())
-    program = program.limited(dims or {}, feeds)
+    feeds = program.arrays_of(() if examples is None else examples)
+    program = program.spanning(feeds)
     if backend != "tensorrt":
         return InterpretedModel(program, backend)
     builder = Builder(program.tf32, device or 0, progress)
@@ -81,9 +82,10 @@ def build(
         precision=precision,
         require_full=require_full,
         swappable=swappable,
+        dims=dims,
     )
-    feeds = program.arrays_of(examples or ())
-    program = fitted(program.limited(dims or {}, feeds), device or 0)
+    feeds = program.arrays_of(() if examples is None else examples)
+    program = fitted(program.spanning(feeds), device or 0)
     return Plan(program, Builder(program.tf32, device or 0, progress).build_all(program, feeds))
 
 

@@ -13,10 +13,9 @@ from xdsl.dialects.builtin import ModuleOp
 from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import TenonError
 from tenon.dialects.functions import entry_function
-from tenon.lowering.feasibility import check_ranges
 from tenon.lowering.products import SplitProductsPass
 from tenon.lowering.profiles import Span
-from tenon.runtime.ranges import checked_ranges, ranges_spanned
+from tenon.runtime.ranges import ranges_spanned
 from tenon.runtime.signature import Signature
 
 
@@ -43,13 +42,10 @@ class Program:
             raise TenonError("examples must be a list of feeds, each a dict of inputs by name")
         return [self.signature.arrays(example) for example in examples]
 
-    def limited(self, dims: Mapping[str, Any], examples: Sequence[Sequence[Array]]) -> Program:
-        """With the ranges in `dims`, and for the other dims those that the examples span."""
-        stated = checked_ranges(dims, self.signature.dim_names)
-        check_ranges(self.signature.requirements, stated)
-        signature = replace(self.signature, ranges=stated)
-        seen = [signature.sizes([array.shape for array in arrays]) for arrays in examples]
-        return replace(self, ranges=ranges_spanned(seen) | stated)
+    def spanning(self, examples: Sequence[Sequence[Array]]) -> Program:
+        """Each dim with no range gets the one that the examples span."""
+        seen = [self.signature.sizes([array.shape for array in arrays]) for arrays in examples]
+        return replace(self, ranges={**ranges_spanned(seen), **self.ranges})
 
     def with_exact_products(self) -> Program:
         SplitProductsPass().apply(Context(), module := self.module.clone())

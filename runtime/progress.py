@@ -21,14 +21,19 @@ def monitored(build: Callable[[Any], T], show: bool) -> T:
     """
     monitor = _new_monitor()
     hidden = None if show else True  # None leaves it to whether stderr is a terminal.
-    bar = tqdm(total=1.0, bar_format=_BAR, delay=_QUIET_SECONDS, leave=False, disable=hidden)
-    with bar, ThreadPoolExecutor(1) as thread:
+    bar = tqdm(
+        total=1.0, bar_format=_BAR, delay=_QUIET_SECONDS, leave=False, miniters=0, disable=hidden
+    )
+    thread = ThreadPoolExecutor(1)
+    with bar:
         try:
             result = thread.submit(build, monitor)
             while wait([result], _REFRESH_SECONDS).not_done:
                 bar.update(monitor.fraction() - bar.n)
         finally:
+            # After an interrupt, the build ends by itself at TensorRT's next step.
             monitor.is_wanted = False
+            thread.shutdown(wait=False)
     return result.result()
 
 

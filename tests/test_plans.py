@@ -85,6 +85,15 @@ def test_a_missing_file_is_refused_by_name(tmp_path):
         tenon.load_plan(tmp_path / "absent.plan")
 
 
+@every_backend
+def test_a_plan_from_version_0_1_still_opens(backend):
+    """Never write this file again: it stands for the plans that users have."""
+    run = tenon.load_plan(STORED / "mlp-0.1.plan", backend)
+    assert_runs_the_mlp(run)
+    run.set_weights({"w2": -W2})
+    assert_runs_the_mlp(run, -W2)
+
+
 def test_a_later_format_asks_for_an_upgrade(plan, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(plan_file, "FORMAT_VERSION", 99)

@@ -32,13 +32,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     module = flags.load_module(args)
+    signature = flags.signature_of(module)
     program = prepare(
-        module.clone(), lower=False, precision=args.precision, require_full=False, swappable=False
+        module.clone(),
+        lower=False,
+        precision=args.precision,
+        require_full=False,
+        swappable=False,
+        dims=flags.given_dims(args, signature),
     )
-    signature = program.signature
-    program.limited(
-        flags.given_dims(args, signature), program.arrays_of(flags.given_feeds(args, signature))
-    )
+    program.spanning(program.arrays_of(flags.given_feeds(args, signature)))
     optimized, stages = entry_function(program.module), stages_of(program.module)
     facts = _facts(entry_function(module), optimized, stages)
     lines = list(_lines(facts))

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -27,6 +28,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"error: {str(error) or 'out of memory'}", file=sys.stderr)
         return FAILED
     except KeyboardInterrupt:
+        if argv is None:  # A build may take a while to stop; a second Ctrl-C need not wait.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
         print("interrupted", file=sys.stderr)
         return INTERRUPTED
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -27,7 +26,6 @@ from tenon.runtime.gpu.session import Call, Session
 from tenon.runtime.gpu.status import PendingChecks
 from tenon.runtime.model import CompiledModel
 from tenon.runtime.program import Program
-from tenon.runtime.ranges import ranges_spanned
 from tenon.runtime.signature import UNREADABLE
 
 
@@ -120,10 +118,6 @@ class GpuModel(CompiledModel):
         self._pending.raise_finished()
         if self.session is None:
             arrays = [on_host(self.device, tensor) for tensor in inputs]
-            sizes = self._sizes(tuple(array.shape for array in arrays))
-            program = replace(
-                self.program, ranges={**ranges_spanned([sizes]), **self.program.ranges}
-            )
-            engines = self.builder.build_all(program, [arrays])
+            engines = self.builder.build_all(self.program.spanning([arrays]), [arrays])
             self.session = Session(self.program, engines, self.builder, self.device)
         return self.session.steps.run([*inputs, *self._weights.values()], call)
