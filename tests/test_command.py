@@ -69,6 +69,13 @@ def test_a_built_plan_runs(command):
 
 
 @pytest.mark.builder
+def test_examples_need_no_cotangent(command):
+    np.save("long.npy", rows(6))
+    _, facts = command("build mlp.onnx --wrt x -i x.npy -i long.npy --json")
+    assert facts["ranges"] == {"batch": [3, 6, 6]}
+
+
+@pytest.mark.builder
 @pytest.mark.parametrize("flags", ["--engine bare", "--engine -o bare"])
 def test_build_writes_a_bare_engine(command, flags):
     command("build mlp.onnx -i x.npy --precision f32")

@@ -20,7 +20,7 @@ def assert_close(actual, expected):
 @every_backend
 def test_takes_any_size_when_no_range_is_given(backend):
     run = tenon.compile(mlp(), backend)
-    for count in (3, 1, 40, 0, 3):
+    for count in (0, 3, 1, 40, 0, 3):
         assert_close(run(x=rows(count))["y"], mlp_output(rows(count)))
 
 

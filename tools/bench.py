@@ -7,11 +7,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from xdsl.dialects.func import CallOp
 from xdsl.ir import Operation
 
 from tenon.dialects.dtypes import Array
 from tenon.dialects.functions import entry_function
 from tenon.dialects.locations import source_node
+from tenon.dialects.tenon.constants import DataOp
 from tenon.lowering.partition import engines_in
 from tenon.runtime.gpu.model import GpuModel
 from tenon.runtime.gpu.profiling import node_seconds
@@ -71,7 +73,8 @@ def _node_seconds(model: CompiledModel, feed: Mapping[str, Array], calls: int) -
         interpreter.run(entry_function(program.module), arguments)
     seconds = defaultdict[str, float](float)
     for op, spent in timings.items():
-        seconds[source_node(op) or op.name] += spent
+        if not isinstance(op, CallOp | DataOp):
+            seconds[source_node(op) or op.name] += spent
     return seconds
 
 

@@ -16,6 +16,7 @@ from tenon.runtime.plan import Plan
 from tenon.runtime.ranges import checked_ranges
 from tenon.runtime.standalone import only_engine, triton_config, without_scalars
 from tenon.tools import flags
+from tenon.tools.feeds import example_feeds
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -76,7 +77,7 @@ def run(args: Namespace) -> None:
 def _build(args: Namespace, require_full: bool) -> Plan:
     module = flags.load_module(args)
     signature = flags.signature_of(module)
-    dims, examples = flags.given_dims(args, signature), flags.given_feeds(args, signature)
+    dims, examples = flags.given_dims(args, signature), example_feeds(args, signature)
     checked_ranges(dims, signature.dim_names)
     if not examples and (unknown := [name for name in signature.dim_names if name not in dims]):
         wanted = " ".join(f"--dim {shlex.quote(name)}=MIN:OPT:MAX" for name in unknown)
@@ -117,9 +118,10 @@ def _notes(plan: Plan) -> Iterator[str]:
 
 
 def _lines(facts: dict[str, Any]) -> Iterator[str]:
-    engines = f"{facts['engines']} engine{'s' * (facts['engines'] != 1)}"
+    counts = {"engine": facts["engines"], "layer": facts["num_layers"]}
+    contents = ", ".join(f"{count} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
     target = f", for {facts['target']}" if facts["target"] else ""
-    yield f"wrote {facts['path']}: {engines}, {facts['num_layers']} layers{target}"
+    yield f"wrote {facts['path']}: {contents}{target}"
     if facts["fallback_ops"]:
         yield f"on the host: {', '.join(dict.fromkeys(facts['fallback_ops']))}"
     yield from (f"note: {note}" for note in facts["notes"])

@@ -9,7 +9,7 @@ import numpy as np
 
 from tenon.dialects.dims import evaluate
 from tenon.dialects.dtypes import BOOL, FLOATS, Array, DType
-from tenon.dialects.errors import TenonError
+from tenon.dialects.errors import TenonError, unknown_name
 from tenon.dialects.requirements import first_broken
 from tenon.dialects.types import static_shape
 from tenon.lowering.profiles import Span
@@ -28,17 +28,34 @@ def one_feed(args: Namespace, signature: Signature) -> tuple[dict[str, Array], l
         raise TenonError(f"the input {next(iter(more[0]))!r} is given twice")
     stated = checked_ranges(flags.given_dims(args, signature), signature.dim_names)
     missing = {name: spec for name, spec in signature.inputs.items() if name not in given}
-    # Checks the given inputs by themselves, so that their errors come first.
-    known = {name: spec for name, spec in signature.inputs.items() if name in given}
-    partial = replace(signature, inputs=known)
-    sizes = partial.sizes([array.shape for array in partial.arrays(given)])
-    sizes = _valid_sizes(signature, sizes, {**signature.ranges, **stated})
+    sizes = _valid_sizes(signature, _sizes_in(given, signature), {**signature.ranges, **stated})
     rng, made = np.random.default_rng(args.seed), {}
     for name, spec in missing.items():
         if (shape := static_shape(evaluate(dim, sizes) for dim in spec.dims)) is None:
             raise TenonError(f"the sizes of the input {name!r} are not known; pass it with -i")
         made[name] = _values(rng, shape, spec.dtype)
     return given | made, list(made)
+
+
+def example_feeds(args: Namespace, signature: Signature) -> list[dict[str, Array]]:
+    """An example may leave out floats whose shape it implies, such as a gradient's cotangent."""
+    feeds, rng = flags.given_feeds(args, signature), np.random.default_rng(0)
+    for feed in feeds:
+        sizes = _sizes_in(feed, signature)
+        for name, spec in signature.inputs.items():
+            shape = static_shape(evaluate(dim, sizes) for dim in spec.dims)
+            if name not in feed and spec.dtype in FLOATS and shape is not None:
+                feed[name] = _values(rng, shape, spec.dtype)
+    return feeds
+
+
+def _sizes_in(given: Mapping[str, Array], signature: Signature) -> dict[str, int]:
+    """Checks the given inputs by themselves."""
+    for name in given:
+        if name not in signature.inputs:
+            raise unknown_name("input", name, signature.inputs)
+    partial = replace(signature, inputs={name: signature.inputs[name] for name in given})
+    return partial.sizes([array.shape for array in partial.arrays(given)])
 
 
 def _valid_sizes(

@@ -6,7 +6,7 @@ import json
 import zipfile
 import zlib
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -163,20 +163,20 @@ def _input_file(argument: str) -> tuple[str | None, Path]:
     return (name, Path(path)) if equals and not Path(argument).exists() else (None, Path(argument))
 
 
-def _read_arrays(argument: str, inputs: Iterable[str]) -> dict[str, Array]:
+def _read_arrays(argument: str, inputs: Collection[str]) -> dict[str, Array]:
     name, path = _input_file(argument)
     try:
         contents = np.load(path)
         if not isinstance(contents, np.ndarray):
             with contents:
-                return dict(contents)
+                return {key: np.asarray(member) for key, member in contents.items()}
     except OSError as error:
         raise TenonError(f"{path}: {error.strerror or error}") from None
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error, TokenError):
         raise TenonError(f"{path} is not a whole .npy or .npz file of numbers") from None
     if name is None:
-        names = list(inputs)
-        name = names[0] if len(names) == 1 else path.stem
+        own = [known for known in inputs if not known.startswith("grad_")]
+        name = own[0] if len(own) == 1 and path.stem not in inputs else path.stem
     return {name: contents}
 
 

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 ALIGNMENT = 256
 """What TensorRT asks of every address."""
-_POOL_KEEPS_BYTES = 1 << 30
+_POOL_KEEPS_BYTES = 256 << 20
 _RETURNED_BLOCKS, _RETURNED_BYTES = 256, 64 << 20
 """Blocks that another library has let go are freed together, at this count or size."""
 
@@ -101,7 +101,9 @@ class Device:
             checked(self.cuda.cuCtxPushCurrent(self._context))
             try:
                 self._begin(self.own_stream if stream is None else stream)
-                return work()
+                result = work()
+                self._collect()
+                return result
             finally:
                 self._end()
                 self.cuda.cuCtxPopCurrent()
@@ -109,6 +111,8 @@ class Device:
     def _begin(self, stream: int) -> None:
         self._stream = self.cuda.CUstream(stream)
         checked(self.cuda.cuStreamWaitEvent(self._stream, self._tail, 0))
+
+    def _collect(self) -> None:
         if len(self._returned) >= _RETURNED_BLOCKS or self._returned_bytes >= _RETURNED_BYTES:
             count, self._returned_bytes = len(self._returned), 0
             # The borrower's kernels may still read these, on streams that Tenon does not know.
@@ -137,7 +141,7 @@ class Device:
         return int(checked(self.cuda.cuMemAllocFromPoolAsync(size, self._pool, self._stream)))
 
     def free(self, address: int, size: int, was_lent: bool) -> None:
-        """Takes effect in a later turn, because the garbage collector may call it at any time."""
+        """Takes effect at the end of a turn: the garbage collector may call it at any time."""
         if was_lent:
             self._returned.append(address)
             self._returned_bytes += size

@@ -84,7 +84,11 @@ class LoadedEngine:
         """The contexts share it, since no two of them run at once."""
         size = self._engine.device_memory_size_v2
         if self._scratch is None or self._scratch.size < size:
-            self._scratch = LastingBlock(self.device, max(size, ALIGNMENT))
+            try:
+                self._scratch = LastingBlock(self.device, max(size, ALIGNMENT))
+            except GpuError as error:
+                needs = f"the engine needs {size >> 20:,} MiB at the top of its ranges"
+                raise GpuError(f"{error}: {needs}") from None
         return self._scratch
 
     def save_kernels(self) -> None:

@@ -44,12 +44,10 @@ class GpuModel(CompiledModel):
     def _set_up(self, engines: Sequence[BuiltEngine] | None) -> None:
         device = self.device
         self._pending = PendingChecks(device)
-        self._weights = {
-            name: fill(
-                device, lasting_array(device, array.shape, array.dtype, ResidentArray), array
-            )
-            for name, array in self.program.weights.items()
-        }
+        self._weights: dict[str, DeviceArray] = {}
+        for name, array in self.program.weights.items():
+            place = lasting_array(device, array.shape, array.dtype, ResidentArray)
+            self._weights[name] = fill(device, place, array)
         if engines is not None:
             self.session = Session(self.program, engines, self.builder, device)
 
@@ -98,20 +96,16 @@ class GpuModel(CompiledModel):
         ]
 
     def _run_for(self, caller: Library, inputs: Sequence[Tensor], waits: bool) -> list[DeviceArray]:
-        outputs: list[DeviceArray] = []
+        device, outputs = self.device, list[DeviceArray]()
+        call = Call(caller.empty, None if waits else self._pending)
         try:
-            for result in self._results(
-                inputs, Call(caller.empty, None if waits else self._pending)
-            ):
-                if type(result) is NewArray and result not in outputs:
-                    outputs.append(result)
-                else:
-                    outputs.append(
-                        fill(self.device, caller.empty(result.shape, result.dtype), result)
-                    )
+            for result in self._results(inputs, call):
+                if not isinstance(result, NewArray) or result in outputs:
+                    result = fill(device, caller.empty(result.shape, result.dtype), result)
+                outputs.append(result)
         finally:
             if waits:
-                self.device.synchronize()
+                device.synchronize()
         return outputs
 
     def _results(self, inputs: Sequence[Tensor], call: Call) -> list[Tensor]:
