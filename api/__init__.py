@@ -38,8 +38,8 @@ __all__ = sorted([*_MODULES, "onnx_backend"])
 
 
 def __getattr__(name: str) -> Any:
-    if name == "onnx_backend":
-        return importlib.import_module("tenon.onnx_backend")
+    if name in ("onnx_backend", "torch"):
+        return importlib.import_module(f"tenon.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module 'tenon' has no attribute {name!r}")
     globals()[name] = getattr(importlib.import_module(f"tenon.{_MODULES[name]}"), name)

@@ -9,10 +9,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias, overload
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
 
 from tenon.dialects.errors import TenonError
 from tenon.dialects.tenon.autodiff import StopGradientOp
 from tenon.dialects.tensor import Tensor
+from tenon.lowering.upstream.passes import ConvertToTenonPass
 from tenon.optimizing import transformed
 from tenon.runtime.gradient_check import GradientCheck, check_gradients
 from tenon.transforms.forward_mode import HvpPass, JvpPass
@@ -28,12 +30,12 @@ def grad(module: ModuleOp, wrt: Names, of: Names | None = None) -> ModuleOp:
     Unless `of` has rank 0, the result also takes its cotangent, as the input `grad_<of>`.
     The gradients of several tensors `of` are added.
     """
-    return transformed(module, GradPass(_names(wrt), _names(of)))
+    return _in_tenon(module, GradPass(_names(wrt), _names(of)))
 
 
 def jvp(module: ModuleOp, wrt: Names, of: Names | None = None) -> ModuleOp:
     """The module with an output `tangent_<of>`: the derivative along the inputs `tangent_<wrt>`."""
-    return transformed(module, JvpPass(_names(wrt), _names(of)))
+    return _in_tenon(module, JvpPass(_names(wrt), _names(of)))
 
 
 def hvp(module: ModuleOp, wrt: Names, of: Names | None = None) -> ModuleOp:
@@ -41,7 +43,7 @@ def hvp(module: ModuleOp, wrt: Names, of: Names | None = None) -> ModuleOp:
 
     Unless `of` has rank 0, its elements are weighted by the input `grad_<of>`.
     """
-    return transformed(module, HvpPass(_names(wrt), _names(of)))
+    return _in_tenon(module, HvpPass(_names(wrt), _names(of)))
 
 
 def jacobian(
@@ -54,7 +56,7 @@ def jacobian(
         mode: "forward" takes one pass for each element of `wrt`, and "reverse" one for each
             element of `of`. "auto" picks the fewer.
     """
-    return transformed(module, JacobianPass(_names(wrt), _names(of), batch_dims, mode))
+    return _in_tenon(module, JacobianPass(_names(wrt), _names(of), batch_dims, mode))
 
 
 @overload
@@ -65,7 +67,7 @@ def stop_gradient(subject: Tensor | ModuleOp, /, at: Names = ()) -> Tensor | Mod
     """Makes derivatives treat a traced tensor, or a module's tensors named `at`, as constant."""
     if isinstance(subject, Tensor):
         return subject.apply(StopGradientOp)
-    return transformed(subject, StopGradientPass(_names(at)))
+    return _in_tenon(subject, StopGradientPass(_names(at)))
 
 
 def check_grad(
@@ -76,7 +78,12 @@ def check_grad(
     By default it takes all float outputs, and all float inputs and weights that decide no shape.
     It raises a `TenonError` that names the first op whose rule disagrees.
     """
-    return check_gradients(transformed(module), feed, _names(wrt), _names(of))
+    return check_gradients(_in_tenon(module), feed, _names(wrt), _names(of))
+
+
+def _in_tenon(module: ModuleOp, *passes: ModulePass) -> ModuleOp:
+    """Only `tenon` ops have gradient rules, so those of xDSL's dialects are converted first."""
+    return transformed(module, ConvertToTenonPass(), *passes)
 
 
 def _names(given: Names | None) -> tuple[str, ...]:

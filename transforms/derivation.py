@@ -26,6 +26,7 @@ from tenon.transforms.calling import free_name
 from tenon.transforms.canonicalize import simplify
 from tenon.transforms.editing import erase_dead
 from tenon.transforms.selection import TensorNames
+from tenon.transforms.stabilizing import stabilize
 
 
 def interpose(value: SSAValue, op_type: type[TensorOp], **properties: object) -> TensorOp:
@@ -60,6 +61,7 @@ class Derivation:
         marks = {v: interpose(v, IdentityOp, label=repr(name)) for v, name in labels.items()}
         self._marks = {marks[value]: name for value, name in labels.items()}
         simplify(function)
+        stabilize(function)
         assert self._block.last_op is not None
         self._terminator = self._block.last_op
         self.builder = TensorBuilder(InsertPoint.before(self._terminator))

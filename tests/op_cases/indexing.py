@@ -69,3 +69,5 @@ scatter_case("rows", "add", floats("m", 2), indices("n", 3, 1, into="m"), floats
 scatter_case("few_rows", "add", floats(3, "m"), indices("n", 1, into=3), floats("n", "m"))
 scatter_case("few_updates", "add", floats("m", "m"), indices(4, 2, into="m"), floats(4))
 scatter_case("constant", "add", floats(4, "n"), [[3], [0], [-1], [3], [1], [1]], floats(6, "n"))
+for kind in ("mul", "min", "max"):
+    scatter_case("rows", kind, floats("m", 2), indices("n", 1, into="m"), floats("n", 2))

@@ -57,18 +57,14 @@ def over_reciprocal_slope(step: Step[unary.UnaryOp], x: Tensor) -> Tensor:
 
 @GRADIENTS.on(unary.SqrtOp)
 def sqrt(step: Step[unary.SqrtOp], x: Tensor) -> Tensor:
-    return _of_root(x, step.result, lambda root: step.cotangent / (root * 2))
-
-
-def _of_root(radicand: Tensor, at: Tensor, formula: Callable[[Tensor], Tensor]) -> Tensor:
-    """`formula(at)`. But a norm or a deviation, which exporters spell out, has 0 for it at 0."""
-    if not _is_sum_of_powers(radicand):
-        return formula(at)
-    is_zero = radicand.equals(0)
-    return is_zero.where(0, formula(is_zero.where(1, at)))
+    if not _is_sum_of_powers(x):
+        return step.cotangent / (step.result * 2)
+    is_zero = x.equals(0)
+    return is_zero.where(0, step.cotangent / is_zero.where(1, step.result * 2))
 
 
 def _is_sum_of_powers(x: Tensor) -> bool:
+    """The root of such a sum is a norm or a deviation, whose gradient at 0 is 0 in PyTorch."""
     is_summed = False
     while True:
         match op := x.value.owner:
@@ -144,20 +140,14 @@ def mod(step: Step[binary.ModOp], lhs: Tensor, rhs: Tensor) -> list[Tensor]:
 
 @GRADIENTS.on(binary.PowOp)
 def power(step: Step[binary.PowOp], base: Tensor, exponent: Tensor) -> list[Tensor]:
-    known, lowered = exponent.constant, exponent - 1
-
-    def of_base(at: Tensor) -> Tensor:
-        return step.cotangent * (exponent * at**lowered)
-
-    # The selects keep 0**0 and 0**y from giving 0 * inf.
-    if known is None or not known.all():
-        lowered = (base.equals(0) & exponent.equals(0)).where(0, lowered)
-    is_root = known is not None and bool(((known > 0) & (known < 1)).all())
-    logarithm = (base.equals(0) & (exponent >= 0)).where(1, base).log()
-    return [
-        _of_root(base, base, of_base) if is_root else of_base(base),
-        step.cotangent * (step.result * logarithm),
-    ]
+    # The selects keep 0**0, 0**y and a norm of 0 from giving 0 * inf.
+    known, lowered, is_zero = exponent.constant, exponent - 1, base.equals(0)
+    if _is_sum_of_powers(base):
+        lowered = (is_zero & (exponent < 1)).where(1, lowered)
+    elif known is None or not known.all():
+        lowered = (is_zero & exponent.equals(0)).where(0, lowered)
+    logarithm = (is_zero & (exponent >= 0)).where(1, base).log()
+    return [step.cotangent * (exponent * base**lowered), step.cotangent * (step.result * logarithm)]
 
 
 @GRADIENTS.on(binary.MinOp, binary.MaxOp)

@@ -1,0 +1,139 @@
+"""`tenon.torch` against PyTorch itself."""
+
+import copy
+
+import pytest
+
+import tenon
+
+torch = pytest.importorskip("torch")
+pytest.importorskip("onnxscript")
+nn = torch.nn
+
+pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+class Formula(nn.Module):
+    """`function(self, ...)`, with a layer that it may use and a parameter that it does not."""
+
+    def __init__(self, function):
+        super().__init__()
+        self.function, self.layer = function, nn.Linear(4, 4)
+        self.unused = nn.Parameter(torch.ones(2))
+
+    def forward(self, *args, **kwargs):
+        return self.function(self, *args, **kwargs)
+
+
+def gradients(module, x):
+    y = module(x := x.clone().requires_grad_())
+    return y, torch.autograd.grad(y.sin().sum(), [x, *module.parameters()], allow_unused=True)
+
+
+def assert_same(compiled, *inputs):
+    for x in inputs:
+        torch.testing.assert_close(gradients(compiled, x), gradients(compiled.module, x))
+
+
+@pytest.mark.parametrize("backend", ["trt-sim", pytest.param("tensorrt", marks=pytest.mark.gpu)])
+def test_training_matches_pytorch(backend):
+    device = "cuda" if backend == "tensorrt" and torch.cuda.is_available() else "cpu"
+    layers = nn.Conv2d(2, 3, 3), nn.BatchNorm2d(3), nn.ReLU(), nn.Flatten(), nn.Linear(12, 2)
+    reference = nn.Sequential(*layers).to(device)
+    batches = [torch.randn(size, 2, 4, 4, device=device) for size in (4, 7, 2)]
+    compiled = tenon.torch.compile(copy.deepcopy(reference), batches[0], backend=backend)
+    with torch.backends.cudnn.flags(enabled=False):
+        for module in (reference, compiled):
+            optimizer = torch.optim.SGD(module.parameters(), lr=0.1, momentum=0.9)
+            for x in batches:
+                optimizer.zero_grad()
+                module(x).square().mean().backward()
+                optimizer.step()
+        torch.testing.assert_close(compiled.module.state_dict(), reference.state_dict())
+        torch.testing.assert_close(compiled.eval()(batches[1]), reference.eval()(batches[1]))
+
+
+def test_one_trace_serves_every_batch_and_other_axes_follow(monkeypatch):
+    module = Formula(lambda self, x: self.layer(x).softmax(1))
+    compiled = tenon.torch.compile(module, torch.ones(2, 3, 4), backend="numpy")
+    assert_same(compiled, torch.randn(2, 5, 4))
+    monkeypatch.delattr(torch.export, "export")
+    assert_same(compiled, torch.randn(9, 3, 4), torch.randn(3, 8, 4))
+
+
+def test_python_branches_on_sizes_are_traced_again():
+    module = Formula(lambda self, x: self.layer(x) if x.shape[0] % 2 else x.exp())
+    compiled = tenon.torch.compile(module, torch.ones(2, 4), backend="numpy")
+    assert_same(compiled, *(torch.randn(size, 4) for size in (4, 3, 1)))
+
+
+def test_nested_arguments_and_results():
+    def function(self, pair, *, scale):
+        return {"sum": (self.layer(pair[0]) + pair[1]) * scale, "best": (pair[0].argmax(1), None)}
+
+    module, x = Formula(function), torch.randn(3, 4)
+    compiled = tenon.torch.compile(module, ([x, x],), {"scale": 2}, backend="numpy")
+    for scale in (2, 3):
+        torch.testing.assert_close(compiled([x, -x], scale=scale), module([x, -x], scale=scale))
+
+
+def test_detach_and_no_grad_stop_gradients():
+    def function(self, x):
+        with torch.no_grad():
+            teacher = self.layer(x).tanh()
+        return self.layer(x) * teacher + x.detach() * x + x.data**2
+
+    assert_same(
+        tenon.torch.compile(Formula(function), torch.ones(2, 4), backend="numpy"), torch.randn(3, 4)
+    )
+
+
+def test_padding_rows_and_instance_statistics():
+    layers = nn.Embedding(5, 4, padding_idx=1), nn.InstanceNorm1d(3, track_running_stats=True)
+    reference, ids = nn.Sequential(*layers), torch.tensor([[0, 1, 4], [1, 2, 2]])
+    compiled = tenon.torch.compile(copy.deepcopy(reference), ids, backend="numpy")
+    for module in (reference, compiled):
+        module(ids).exp().sum().backward()
+    torch.testing.assert_close(compiled.module.state_dict(), reference.state_dict())
+    torch.testing.assert_close(compiled.module[0].weight.grad, reference[0].weight.grad)
+
+
+def test_dropout_uses_one_mask_both_ways():
+    x = torch.ones(50, 4, requires_grad=True)
+    compiled = tenon.torch.compile(nn.Dropout(0.5), x, backend="numpy")
+    (y := compiled(x)).sum().backward()
+    assert set(y.unique().tolist()) == {0, 2}
+    assert torch.equal(x.grad, y)
+    assert not torch.equal(compiled(x), y)
+
+
+def test_a_loss_on_forces_has_parameter_gradients():
+    def of_forces(module, x):
+        (forces,) = torch.autograd.grad(module(x).sum(), x, create_graph=True)
+        return torch.autograd.grad(forces.square().sum(), module.parameters(), allow_unused=True)
+
+    module, x = Formula(lambda self, x: self.layer(x).tanh()), torch.randn(3, 4, requires_grad=True)
+    compiled = tenon.torch.compile(module, x, backend="numpy")
+    torch.testing.assert_close(of_forces(compiled, x), of_forces(module, x))
+
+
+def test_a_custom_backward_is_refused():
+    class Reverse(torch.autograd.Function):
+        forward = staticmethod(lambda ctx, x: x * 1)
+        backward = staticmethod(lambda ctx, cotangent: -cotangent)
+
+    x = torch.ones(2, 4, requires_grad=True)
+    y = tenon.torch.compile(Formula(lambda self, x: Reverse.apply(x)), x, backend="numpy")(x)
+    assert torch.equal(y, x)
+    with pytest.raises(tenon.TenonError, match="cannot run the custom ReverseBackward"):
+        y.sum().backward()
+
+
+def test_what_pytorch_cannot_export_is_an_error():
+    with pytest.raises(tenon.TenonError, match="PyTorch cannot export Formula"):
+        tenon.torch.compile(Formula(lambda self, x: x if x.sum() > 0 else -x), torch.ones(2, 4))

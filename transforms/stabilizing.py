@@ -1,0 +1,58 @@
+"""Formulas as exporters spell them, in forms whose gradients stay finite.
+
+PyTorch writes `logsigmoid` and the losses on logits with `log(sigmoid(x))`, and `atan2` with
+`atan(y / x)`. Op by op, their gradients come to 0 * inf where the whole has a plain number.
+"""
+
+import math
+
+from xdsl.dialects.func import FuncOp
+from xdsl.rewriter import InsertPoint
+
+from tenon.dialects.builder import TensorBuilder
+from tenon.dialects.tenon.binary import DivOp, SubOp
+from tenon.dialects.tenon.constants import DataOp
+from tenon.dialects.tenon.normalization import LogSoftmaxOp, SoftmaxOp
+from tenon.dialects.tenon.trigonometry import AtanOp
+from tenon.dialects.tenon.unary import AbsOp, LogOp, SigmoidOp, SignOp, SoftplusOp
+from tenon.dialects.tensor import Tensor
+from tenon.transforms.editing import replace_op
+
+
+def stabilize(function: FuncOp) -> None:
+    for op in [op for op in function.walk() if isinstance(op, LogOp | AtanOp)]:
+        (builder := TensorBuilder(InsertPoint.before(op))).move_before(op)
+        operand = builder[op.data]
+        if stable := _logarithm(operand) if isinstance(op, LogOp) else _angle(operand):
+            replace_op(op, [stable.value], builder)
+
+
+def _logarithm(probability: Tensor) -> Tensor | None:
+    builder = probability.builder
+    match probability.value.owner:
+        case SigmoidOp(data=logits):
+            return -(-builder[logits]).apply(SoftplusOp)
+        case SubOp(lhs=whole, rhs=part) if isinstance(part.owner, SigmoidOp):
+            # Exporters store numbers as weights too. One that `wrt` names is hidden by its mark.
+            if (
+                isinstance(one := whole.owner, DataOp)
+                and not one.data.shape
+                and one.data.array == 1
+            ):
+                return -builder[part.owner.data].apply(SoftplusOp)
+        case SoftmaxOp(data=logits, axis=axis):
+            return builder[logits].apply(LogSoftmaxOp, axis=axis)
+    return None
+
+
+def _angle(slope: Tensor) -> Tensor | None:
+    """Divides the smaller side by the larger. 0 / 0 stays NaN, with a gradient of 0."""
+    if (quotient := slope.producer(DivOp)) is None:
+        return None
+    y, x = (slope.builder[side] for side in quotient.operands)
+    is_steep = y.apply(AbsOp) > x.apply(AbsOp)
+    larger = is_steep.where(y, x)
+    is_origin = larger.equals(0)
+    angle = (is_steep.where(x, y) / is_origin.where(1, larger)).apply(AtanOp)
+    upright = slope.apply(SignOp) * (math.pi / 2)
+    return (is_steep | is_origin).where(upright - is_origin.where(0, angle), angle)
