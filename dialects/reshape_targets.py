@@ -25,6 +25,7 @@ from tenon.dialects.dims import (
     leaves,
     mod,
     names_in,
+    symbol_name,
     unknown,
 )
 from tenon.dialects.dims.arithmetic import cancel, exact_quotient
@@ -120,10 +121,19 @@ def require_same_volume(check: Check, source: Shape, target: Shape) -> None:
     before, after = volume(source), volume(target)
     if before == after:
         return
-    fixed = [name for name in names_in(before) if name not in names_in(after)]
-    fix = (
-        f"the target fixes {' and '.join(fixed)}; export the model with a dynamic target, "
-        "or pass dims=... that agree with it"
-    )
     reason = f"the target [{', '.join(map(str, target))}] must hold as many elements as the input"
-    check.equal(before, after, reason, fix if fixed else "")
+    check.equal(before, after, reason, _fix_for(*cancel(before, after)))
+
+
+def _fix_for(before: Dim, after: Dim) -> str:
+    if (name := symbol_name(before)) is not None and isinstance(after, int):
+        return (
+            f"the target fixes {name} at {after}; export the model with a dynamic {name}, "
+            f"or pass dims={{{name!r}: {after}}}"
+        )
+    if fixed := [name for name in names_in(before) if name not in names_in(after)]:
+        return (
+            f"the target fixes {' and '.join(fixed)}; export the model with a dynamic target, "
+            "or pass dims=... that agree with it"
+        )
+    return ""

@@ -9,7 +9,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from tenon.dialects.checks import Requirement
+from tenon.dialects.checks import Requirement, ShapeError
 from tenon.dialects.dims import MAX_DIM, is_named, names_in, symbol
 from tenon.dialects.dims.conditions import Condition, Relation
 from tenon.dialects.dims.ranges import Ranges
@@ -29,8 +29,22 @@ class Ledger:
             self._add(requirement)
 
     def _add(self, requirement: Requirement) -> None:
+        if self.ranges.decide(requirement.condition) is False:
+            raise self._conflict(requirement)
         self._entries[requirement.condition] = requirement
         self.ranges.learn(requirement.condition)
+
+    def _conflict(self, requirement: Requirement) -> ShapeError:
+        """Names the earlier condition after which `requirement` cannot hold."""
+        ranges = Ranges()
+        for other in self._entries.values():
+            ranges.learn(other.condition)
+            if ranges.decide(requirement.condition) is False:
+                clash = (
+                    f"needs {requirement.condition}, but {other.subject} needs {other.condition}"
+                )
+                return ShapeError(requirement.subject, f"{requirement.reason}\n  {clash}")
+        return requirement.error({})
 
     def __len__(self) -> int:
         return len(self._entries)

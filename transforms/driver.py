@@ -19,6 +19,7 @@ from tenon.dialects.checks import Check
 from tenon.dialects.garbage import collector_paused
 from tenon.dialects.tenon import binary
 from tenon.dialects.tenon.constants import DataOp
+from tenon.dialects.tenon.control import ControlOp
 from tenon.dialects.tenon.movement import IdentityOp
 from tenon.dialects.tensor import Tensor
 from tenon.transforms.conditions import Ledger
@@ -71,7 +72,7 @@ class _Sweeper:
                 if op.parent is not block:
                     continue
                 restore(op)
-                for region in op.regions:
+                for region in op.live_regions() if isinstance(op, ControlOp) else op.regions:
                     for inner in region.blocks:
                         # The region of a foreign op may be isolated from the values around it.
                         visible = twins.new_child() if isinstance(op, TensorOp) else ChainMap()

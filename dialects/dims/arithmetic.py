@@ -9,6 +9,7 @@ from tenon.dialects.dims.expr import (
     Call,
     Dim,
     Monomial,
+    Shape,
     as_atom,
     bounds,
     from_terms,
@@ -145,6 +146,12 @@ def broadcast(*dims: Dim) -> Dim:
     return Call("broadcast", tuple(sizes), min(lows), max(highs)).as_dim()
 
 
+def broadcast_sizes(dim: Dim) -> Shape:
+    """The sizes that `dim` is the broadcast of, or `dim` alone."""
+    call = _call_with(dim, "broadcast")
+    return call.arguments if call else (dim,)
+
+
 def exact_quotient(numerator: Dim, divisor: Dim) -> Dim | None:
     """The polynomial `q` with `q * divisor == numerator`, if there is one."""
     if divisor == 0:
@@ -165,14 +172,20 @@ def _without(monomial: Monomial, factors: Monomial) -> Monomial:
     return tuple((Counter(monomial) - Counter(factors)).elements())
 
 
+def shared_factors(lhs: Dim, rhs: Dim) -> Monomial:
+    """The atoms, none of them negative, that divide each term of both dims."""
+    monomials = [Counter(monomial) for monomial, _ in terms_of(lhs) + terms_of(rhs)]
+    shared = reduce(Counter.__and__, monomials).elements() if monomials else ()
+    return tuple(atom for atom in shared if atom.low >= 0)
+
+
 def cancel(lhs: Dim, rhs: Dim) -> tuple[Dim, Dim]:
     """Both dims without the positive factor that all their terms share."""
     terms = terms_of(lhs) + terms_of(rhs)
     if not terms:
         return lhs, rhs
     number = math.gcd(*(coefficient for _, coefficient in terms))
-    shared = reduce(Counter.__and__, (Counter(monomial) for monomial, _ in terms))
-    factors = tuple(atom for atom in shared.elements() if atom.low >= 0)
+    factors = shared_factors(lhs, rhs)
 
     def reduced(dim: Dim) -> Dim:
         return from_terms({_without(m, factors): c // number for m, c in terms_of(dim)})

@@ -8,7 +8,14 @@ from dataclasses import dataclass
 
 from xdsl.utils.str_enum import StrEnum
 
-from tenon.dialects.dims.arithmetic import at_most, can_equal, is_capped
+from tenon.dialects.dims.arithmetic import (
+    at_most,
+    broadcast_sizes,
+    can_equal,
+    cancel,
+    is_capped,
+    shared_factors,
+)
 from tenon.dialects.dims.expr import Call, Dim, as_atom, from_terms, terms_of
 from tenon.dialects.dims.substitution import evaluate
 
@@ -18,6 +25,8 @@ class Relation(StrEnum):
     AT_MOST = "at_most"
     STRETCHES_TO = "stretches_to"
     """The left side is 1, or equals the right side."""
+    BROADCASTS_WITH = "broadcasts_with"
+    """The sides are equal, or one of them is 1."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,8 @@ class Condition:
             return True if at_most(lhs, rhs) else False if at_most(rhs + 1, lhs) else None
         if self.relation is Relation.STRETCHES_TO and can_equal(lhs, 1):
             return True if lhs == 1 else None
+        if self.relation is Relation.BROADCASTS_WITH and (can_equal(lhs, 1) or can_equal(rhs, 1)):
+            return True if 1 in (lhs, rhs) else None
         return None if can_equal(lhs, rhs) else False
 
     def at(self, sizes: Mapping[str, Dim]) -> Condition:
@@ -50,7 +61,11 @@ class Condition:
                     limits = [argument for argument in call.arguments if argument != uncapped]
                     if len(limits) == 1:
                         return Condition(uncapped, Relation.AT_MOST, limits[0])
+        if relation is Relation.BROADCASTS_WITH:
+            return self
         if relation is Relation.STRETCHES_TO:
+            if len(sizes := broadcast_sizes(rhs)) == 2 and lhs in sizes:
+                return Condition(sizes[0], Relation.BROADCASTS_WITH, sizes[1])
             if can_equal(lhs, 1) and rhs != 1:
                 return self
             relation = Relation.EQUALS
@@ -63,6 +78,16 @@ class Condition:
         return Condition(lhs, relation, rhs)
 
     def __str__(self) -> str:
-        if self.relation is Relation.STRETCHES_TO and can_equal(self.lhs, 1):
-            return f"{self.lhs} == 1 or {self.lhs} == {self.rhs}"
-        return f"{self.lhs} {'<=' if self.relation is Relation.AT_MOST else '=='} {self.rhs}"
+        lhs, relation, rhs = self.lhs, self.relation, self.rhs
+        if relation is Relation.AT_MOST:
+            return f"{lhs} <= {rhs}"
+        if relation is Relation.EQUALS:
+            # Two volumes share most of their factors, which matter only for an empty tensor.
+            shared = shared_factors(lhs, rhs) if 0 not in (lhs, rhs) else ()
+            lhs, rhs = cancel(lhs, rhs) if shared else (lhs, rhs)
+            ways = [(rhs, lhs) if shared and isinstance(lhs, int) else (lhs, rhs)]
+            ways += ((atom.as_dim(), 0) for atom in dict.fromkeys(shared))
+        else:
+            stretchable = (lhs, rhs) if relation is Relation.BROADCASTS_WITH else (lhs,)
+            ways = [*((size, 1) for size in stretchable if can_equal(size, 1)), (lhs, rhs)]
+        return " or ".join(f"{left} == {right}" for left, right in ways)

@@ -9,23 +9,19 @@ class Ranges:
     def __init__(self) -> None:
         self._spans: dict[str, tuple[int, int]] = {}
 
-    def learn(self, condition: Condition) -> bool:
+    def learn(self, condition: Condition) -> None:
         """Narrows the range of a name that `condition` compares with a number, if it does."""
-        lhs, rhs = condition.lhs, condition.rhs
-        if condition.relation is not Relation.AT_MOST:
-            return False
+        lhs, relation, rhs = condition.lhs, condition.relation, condition.rhs
+        if relation not in (Relation.AT_MOST, Relation.EQUALS):
+            return
         if (name := symbol_name(lhs)) is not None and isinstance(rhs, int):
-            least, greatest = 0, rhs
+            least, greatest = rhs if relation is Relation.EQUALS else 0, rhs
         elif (name := symbol_name(rhs)) is not None and isinstance(lhs, int):
-            least, greatest = lhs, MAX_DIM
+            least, greatest = lhs, lhs if relation is Relation.EQUALS else MAX_DIM
         else:
-            return False
+            return
         low, high = self._spans.get(name, (0, MAX_DIM))
-        span = max(low, least), min(high, greatest)
-        if span[0] > span[1] or span == (low, high):
-            return False
-        self._spans[name] = span
-        return True
+        self._spans[name] = max(low, least), min(high, greatest)
 
     def _bounded(self, *dims: Dim) -> dict[str, Dim]:
         names = (name for name in names_in(*dims) if name in self._spans)

@@ -11,6 +11,15 @@ from tenon.dialects.tenon.reshapes import ReshapeLikeOp, ReshapeOp
 
 ONNX_STEPS, NATIVE_STEPS = [], []
 INT64_MAX = 2**63 - 1
+ARITHMETIC = {
+    "Add": np.add,
+    "Sub": np.subtract,
+    "Mul": np.multiply,
+    "Min": np.minimum,
+    "Max": np.maximum,
+    "Mod": np.mod,
+    "Div": lambda a, b: np.sign(a) * (abs(a) // b),
+}
 
 
 def onnx_step(step):
@@ -34,10 +43,7 @@ def any_size(g):
     size = size_of(g, source, g.axis(source))
     if g.random() < 0.6:
         return size
-    op_type, function = g.choice(
-        [("Add", np.add), ("Sub", np.subtract), ("Mul", np.multiply), ("Min", np.minimum)]
-        + [("Max", np.maximum), ("Mod", np.mod), ("Div", lambda a, b: np.sign(a) * (abs(a) // b))]
-    )
+    op_type, function = g.choice(list(ARITHMETIC.items()))
     is_constant = op_type in ("Mod", "Div") or g.random() < 0.5
     return g.node(
         op_type, function, size, g.constant([g.randint(1, 3)]) if is_constant else any_size(g)
@@ -54,15 +60,14 @@ def reshape_to(g, x, entries):
     allowzero = g.random() < 0.5
 
     def reference(a, target):
-        if allowzero and -1 in target and 0 in target:
+        # Tenon reads a computed 0 as a size, and solves -1 where NumPy finds no single answer.
+        if 0 in target and not a.size and (-1 in target or not allowzero):
             raise UnspecifiedError
-        sizes = [a.shape[i] if e == 0 and not allowzero else e for i, e in enumerate(target)]
-        if min(sizes, default=0) < -1:
+        if min(target, default=0) < -1:
             raise UnspecifiedError
-        # Tenon gives an answer where NumPy has several, and reads a computed 0 as a size.
-        if (-1 in sizes and 0 in sizes) or (not a.size and not allowzero and 0 in target):
-            raise UnspecifiedError
-        return a.reshape(sizes)
+        return a.reshape(
+            [a.shape[i] if e == 0 and not allowzero else e for i, e in enumerate(target)]
+        )
 
     return g.node("Reshape", reference, x, joined(g, entries), allowzero=int(allowzero))
 
@@ -123,7 +128,13 @@ def transpose(g, x):
 @onnx_step
 def squeeze(g, x):
     axes = g.constant([g.choice([axis for axis, size in enumerate(x.shape) if size == 1])])
-    return g.node("Squeeze", lambda a, axes: a.squeeze(tuple(axes)), x, axes)
+
+    def reference(a, axes):
+        if not a.size and a.shape[axes[0]] != 1:
+            raise UnspecifiedError  # Tenon takes it as a reshape, which keeps the volume of 0.
+        return a.squeeze(tuple(axes))
+
+    return g.node("Squeeze", reference, x, axes)
 
 
 @onnx_step

@@ -90,4 +90,4 @@ def _may_be_stretched(size: Dim, full: Dim) -> bool:
     if size == full or not can_equal(size, 1):
         return False
     condition = Condition(size, Relation.STRETCHES_TO, full)
-    return condition.simplified().relation is Relation.STRETCHES_TO
+    return condition.simplified().relation in (Relation.STRETCHES_TO, Relation.BROADCASTS_WITH)
