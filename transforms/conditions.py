@@ -25,6 +25,7 @@ class Ledger:
         self.function, self.ranges = function, Ranges()
         self._names = set(input_dim_names(function))
         self._entries: dict[Condition, Requirement] = {}
+        record_requirements(function)
         for requirement in requirements_of(function):
             self._add(requirement)
 
