@@ -4,7 +4,8 @@ import io
 import re
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import Builtin, ModuleOp
+from xdsl.dialects.builtin import Builtin, ModuleOp, TensorType
+from xdsl.ir import Attribute
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import ParseError
 
@@ -23,6 +24,18 @@ class TextError(TenonError):
 
 
 class _Printer(Printer):
+    def __init__(self, stream: io.StringIO, generic: bool, locations: bool) -> None:
+        super().__init__(stream, generic, print_debuginfo=locations)
+        self._types: dict[int, tuple[Attribute, str]] = {}
+
+    def print_attribute(self, attribute: Attribute) -> None:
+        """Spells each tensor type once. Its entry keeps it alive, so that its id stays its own."""
+        if not isinstance(attribute, TensorType):
+            return super().print_attribute(attribute)
+        if id(attribute) not in self._types:
+            self._types[id(attribute)] = attribute, str(attribute)
+        return self.print_string(self._types[id(attribute)][1])
+
     def print_string_literal(self, string: str) -> None:
         """Leaves letters outside ASCII readable, and does not print byte by byte."""
         if string.isprintable() and _PLAIN_TEXT.fullmatch(string):
@@ -31,8 +44,9 @@ class _Printer(Printer):
             super().print_string_literal(string)
 
 
+@collector_paused()
 def print_module(module: ModuleOp, generic: bool = False, locations: bool = True) -> str:
-    printer = _Printer(text := io.StringIO(), generic, print_debuginfo=locations)
+    printer = _Printer(text := io.StringIO(), generic, locations)
     printer.print_op(module)
     printer.print_metadata([Builtin])
     return text.getvalue() + "\n"
