@@ -126,8 +126,11 @@ def _spell(element: np.generic) -> str:
         return str(element.item())
     if not math.isfinite(element.item()):
         return f"0x{element.view(f'u{element.itemsize}').item():X}"
-    # NumPy's own floats print their shortest form. MLIR wants a point before the exponent.
-    text = str(element if isinstance(element, np.floating) else element.item())
+    # NumPy prints the shortest form, but a parser rounds that twice: to f64, then to its type.
+    text = str(element)
+    if not isinstance(element, np.floating) or type(element)(float(text)) != element:
+        text = str(element.item())
+    # MLIR wants a point before the exponent.
     return text if "." in text else text.replace("e", ".0e")
 
 
@@ -143,7 +146,10 @@ def _parse_numbers(parser: AttrParser) -> list[tuple[int | float, bool]]:
 
 def _element(parser: AttrParser, number: int | float, is_hexadecimal: bool, dtype: DType) -> Array:
     if dtype in FLOATS and not is_hexadecimal:
-        return np.array(number, dtype)
+        with np.errstate(over="ignore"):
+            if not np.isfinite(element := np.array(float(number), dtype)):
+                parser.raise_error(f"{number} is out of the range of {dtype}")
+        return element
     storage = np.dtype(f"u{dtype.itemsize}") if dtype in FLOATS else dtype
     low, high = extremes(storage)
     if isinstance(number, float) or not low <= number <= high:

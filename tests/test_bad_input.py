@@ -104,6 +104,17 @@ bad("cut.mlir", "the text ends here")(lambda path: (saved(path), cut(path)))
 bad_text("cut.onnxtxt", "line: 1", onnx_text("y = Neg(x)")[:-4])
 bad_text("page.onnx", "not an ONNX model", "<!DOCTYPE html><html>Sign in</html>")
 bad("binary.mlir", "not UTF-8")(lambda path: path.write_bytes(b"ML\xefR\x00"))
+bad_text(
+    "overflow.mlir",
+    "out of the range of float16",
+    mlir_text("%y = tenon.constant data = <[1.0e9] : TYPE> : () -> TYPE", type="tensor<1xf16>"),
+)
+bad("name.onnx", "not UTF-8")(
+    lambda path: path.write_bytes(
+        to_onnx(linear_model()).SerializeToString().replace(b"bat", b"\xffat")
+    )
+)
+bad_onnx("opset", "opset -5", onnx_text("y = Neg(x)").replace("21", "-5"))
 bad_text("model.pt", "expected the extension", "weights")
 
 bad_onnx("cycle", "cycle", onnx_text("a = Add(x, y)  y = Neg(a)"))

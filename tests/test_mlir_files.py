@@ -61,6 +61,12 @@ def test_inline_constants_keep_their_bits(dtype, generic):
     assert constant_bytes(parse_module(text, "text")) == values.tobytes()
 
 
+def test_a_float_whose_shortest_form_rounds_twice():
+    value = np.array([0x15AE43FD], np.uint32).view(np.float32)
+    text = print_module(constants_model([value]))
+    assert constant_bytes(parse_module(text, "text")) == value.tobytes()
+
+
 @each_dtype
 def test_stored_constants_keep_their_bits(dtype, tmp_path):
     values = np.tile(bit_patterns(dtype), 40)
