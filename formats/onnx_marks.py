@@ -1,6 +1,6 @@
 """What Tenon notes in an ONNX file's metadata, to read back the same model. Others ignore it."""
 
-from onnx import ModelProto, TensorProto
+from onnx import ModelProto, NodeProto, TensorProto
 from xdsl.dialects.builtin import ArrayAttr
 from xdsl.dialects.func import FuncOp
 
@@ -9,17 +9,19 @@ from tenon.dialects.registry import new_context
 from tenon.dialects.requirements import CONDITIONS, ConditionAttr, record_requirements
 from tenon.formats.mlir_parser import ModuleParser
 
-_CONSTANT = "tenon.constant"
+CONSTANT = "tenon.constant"
+"""On an initializer. Other initializers of floats are weights, which rewrites do not fold."""
+STOP_GRADIENT = "tenon.stop_gradient"
+"""On an Identity node."""
 
 
-def mark_constant(initializer: TensorProto) -> None:
-    initializer.metadata_props.add(key=_CONSTANT, value="true")
+def mark(proto: TensorProto | NodeProto, key: str) -> None:
+    proto.metadata_props.add(key=key, value="true")
 
 
-def is_marked_constant(initializer: object) -> bool:
-    """Other initializers of floats are weights, which rewrites do not fold."""
-    entries = initializer.metadata_props if isinstance(initializer, TensorProto) else ()
-    return any(entry.key == _CONSTANT for entry in entries)
+def is_marked(proto: object, key: str) -> bool:
+    entries = proto.metadata_props if isinstance(proto, TensorProto | NodeProto) else ()
+    return any(entry.key == key for entry in entries)
 
 
 def mark_conditions(function: FuncOp, model: ModelProto) -> None:

@@ -11,7 +11,7 @@ from tenon.dialects.file_mapping import chunks_of
 from tenon.dialects.tensor_data import TensorData
 from tenon.formats.atomic import Chunks, write_with_companion
 from tenon.formats.onnx_export.model import ExportedModel
-from tenon.formats.onnx_marks import mark_constant
+from tenon.formats.onnx_marks import CONSTANT, mark
 from tenon.formats.onnx_tensors import bit_width, external_tensor, packed_size
 from tenon.formats.protobuf_wire import field_header
 
@@ -79,7 +79,7 @@ def _head(model: ExportedModel, name: str, reference: TensorProto | None) -> byt
     code = onnx.helper.np_dtype_to_tensor_dtype(data.dtype)
     tensor = TensorProto(name=name, data_type=code, dims=data.shape)
     if data.dtype in FLOATS and name not in model.weights:
-        mark_constant(tensor)
+        mark(tensor, CONSTANT)
     if reference is None:
         size = _size(data)
         head = tensor.SerializeToString() + field_header(TensorProto.RAW_DATA_FIELD_NUMBER, size)

@@ -12,7 +12,7 @@ from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import TenonError
 from tenon.dialects.functions import entry_function
 from tenon.dialects.garbage import collector_paused
-from tenon.dialects.verification import verify
+from tenon.dialects.verification import shortened, verify
 from tenon.formats.limits import check_tensor_sizes
 from tenon.formats.mlir_file import parse_mlir, require_weights
 from tenon.formats.sources import reading, source_bytes, text_of
@@ -36,12 +36,18 @@ def extension_of(path: Path) -> str:
 def import_proto(
     model: ModelProto, path: Path | None = None, contents: Array | None = None
 ) -> ModuleOp:
+    from onnx.checker import ValidationError
+    from onnx.shape_inference import InferenceError
+
     from tenon.formats.onnx_import.graph import import_model
     from tenon.formats.onnx_marks import restore_conditions
     from tenon.formats.onnx_reading import checked
     from tenon.formats.onnx_tensors import TensorReader
 
-    module = import_model(checked(model), TensorReader(path, contents))
+    try:
+        module = import_model(checked(model), TensorReader(path, contents))
+    except (InferenceError, ValidationError) as error:
+        raise TenonError(f"ONNX rejects the model: {shortened(str(error))}") from None
     check_tensor_sizes(module)
     restore_conditions(model, entry_function(module))
     return module

@@ -114,7 +114,7 @@ bad("name.onnx", "not UTF-8")(
         to_onnx(linear_model()).SerializeToString().replace(b"bat", b"\xffat")
     )
 )
-bad_onnx("opset", "opset -5", onnx_text("y = Neg(x)").replace("21", "-5"))
+bad_onnx("opset", "-5", onnx_text("y = Neg(x)").replace("21", "-5"))
 bad_text("model.pt", "expected the extension", "weights")
 
 bad_onnx("cycle", "cycle", onnx_text("a = Add(x, y)  y = Neg(a)"))

@@ -14,6 +14,7 @@ from tenon.dialects.dims import floor_div
 from tenon.dialects.dtypes import ALL_DTYPES, INTEGERS
 from tenon.dialects.functions import entry_function
 from tenon.dialects.tenon import binary, unary
+from tenon.dialects.tenon.autodiff import StopGradientOp
 from tenon.dialects.tenon.movement import SliceOp
 from tenon.dialects.tenon.normalization import LayerNormOp
 from tenon.dialects.tenon.reductions import CumSumOp
@@ -76,6 +77,12 @@ def test_constants_weights_and_conditions_come_back():
     assert list(tenon.weights(loaded)) == ["w"]
     with pytest.raises(tenon.TenonError, match="n = 4"):
         tenon.compile(loaded, "numpy")(x=np.ones(4, np.float32))
+
+
+def test_a_stopped_gradient_stays_stopped():
+    module = tenon.trace(lambda x: {"y": x * x.apply(StopGradientOp)}, {"x": ("float32", [])})
+    gradient = tenon.grad(tenon.load(to_onnx(module)), wrt=["x"])
+    assert tenon.compile(gradient, "numpy")(x=np.float32(3))["grad_x"] == 3
 
 
 def test_calls_and_grad_ops_export():

@@ -28,6 +28,8 @@ class Node:
     outputs: Sequence[Value]
     attributes: Mapping[str, Any]
     name: str | None
+    mark: str | None = None
+    """A key of `onnx_marks`."""
 
 
 @dataclass(eq=False)

@@ -15,7 +15,7 @@ from tenon.dialects.tensor_data import TensorData
 from tenon.formats.names import UniqueNames
 from tenon.formats.onnx_export.graph import Graph, Node, Value
 from tenon.formats.onnx_export.writer import GraphWriter
-from tenon.formats.onnx_marks import mark_conditions
+from tenon.formats.onnx_marks import mark, mark_conditions
 
 
 @dataclass(frozen=True)
@@ -119,6 +119,8 @@ class _Serializer:
         proto.op_type, proto.name = node.op_type, self._node_names.claim(node.name or node.op_type)
         proto.input.extend(map(self._name, node.inputs))
         proto.output.extend(self._name(value, f"{proto.name}_output") for value in node.outputs)
+        if node.mark is not None:
+            mark(proto, node.mark)
         for name, value in node.attributes.items():
             if isinstance(value, Graph):
                 attribute = proto.attribute.add(name=name, type=onnx.AttributeProto.GRAPH)

@@ -83,6 +83,12 @@ class GraphWriter:
             for output, p in zip(outputs, parameters, strict=True)
         ]
 
+    def marked(self, source: Source, mark: str) -> Value:
+        """An Identity node that means more to Tenon's importer."""
+        output = self.node("Identity", source)
+        self._graph.nodes[-1].mark = mark
+        return output
+
     def cast(self, source: Source, dtype: DType) -> Value:
         value = self.value(source)
         if value.dtype is not None and value.dtype == dtype:

@@ -24,7 +24,7 @@ from tenon.formats.onnx_import.model import Model
 from tenon.formats.onnx_import.node import Node
 from tenon.formats.onnx_import.ordering import in_running_order, node_name
 from tenon.formats.onnx_import.values import Compound, Value, as_tensor, onnx_type
-from tenon.formats.onnx_marks import is_marked_constant
+from tenon.formats.onnx_marks import CONSTANT, is_marked
 
 _SIGNS_OF_A_MALFORMED_NODE = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError)
 
@@ -120,7 +120,7 @@ class Scope:
     ) -> None:
         array = self.model.array(initializer)
         self.builder.location = node_location(name)
-        if self.is_main and array.dtype in FLOATS and not is_marked_constant(initializer):
+        if self.is_main and array.dtype in FLOATS and not is_marked(initializer, CONSTANT):
             self._define(name, self.builder.weight(name, array))
         else:
             self._define(name, self.builder.emit(ConstantOp, data=TensorData.of(array, name)))

@@ -15,13 +15,19 @@ from tenon.dialects.tensor import Tensor, static_target
 from tenon.dialects.types import static_shape
 from tenon.formats.onnx_export.graph import Value
 from tenon.formats.onnx_export.writer import EXPORTERS, GraphWriter, Source
+from tenon.formats.onnx_marks import STOP_GRADIENT
 
 _BEFORE_THE_FIRST = -(2**63)
 
 
-@EXPORTERS.on(IdentityOp, StopGradientOp)
-def export_identity(op: IdentityOp | StopGradientOp, graph: GraphWriter, data: Tensor) -> Tensor:
+@EXPORTERS.on(IdentityOp)
+def export_identity(op: IdentityOp, graph: GraphWriter, data: Tensor) -> Tensor:
     return data
+
+
+@EXPORTERS.on(StopGradientOp)
+def export_stop_gradient(op: StopGradientOp, graph: GraphWriter, data: Tensor) -> Value:
+    return graph.marked(data, STOP_GRADIENT)
 
 
 @EXPORTERS.on(CallOp)

@@ -9,11 +9,13 @@ from tenon.dialects.dtypes import BOOL, F64, FLOATS
 from tenon.dialects.formulas import expm1, log1p
 from tenon.dialects.tenon import binary, unary
 from tenon.dialects.tenon import trigonometry as trig
+from tenon.dialects.tenon.autodiff import StopGradientOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import dtype_of
 from tenon.formats.onnx_import.formulas import clip, wide_float
 from tenon.formats.onnx_import.node import Node, converts
 from tenon.formats.onnx_import.values import Value, known_value
+from tenon.formats.onnx_marks import STOP_GRADIENT, is_marked
 
 _SAME_NAME = (
     *(unary.NegOp, unary.AbsOp, unary.SignOp, unary.ExpOp, unary.LogOp, unary.SqrtOp, unary.ErfOp),
@@ -102,4 +104,6 @@ def is_inf(node: Node, data: Tensor) -> Tensor:
 
 @converts("Identity", compounds=True)
 def identity(node: Node, value: Value) -> Value:
+    if isinstance(value, Tensor) and is_marked(node.proto, STOP_GRADIENT):
+        return value.apply(StopGradientOp)
     return value
