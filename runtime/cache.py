@@ -16,6 +16,8 @@ from tenon.dialects.errors import TenonError
 from tenon.formats.atomic import Chunks, atomic_write
 
 DEFAULT_MEGABYTES = 8192
+_MAX_ENTRIES = 4096
+"""Each store lists the folder."""
 _SUFFIX = ".tenon-cache"
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 _ABANDONED_SECONDS = 3600
@@ -74,8 +76,8 @@ def _limit() -> int:
 
 def _shrink(folder: Path, room: int) -> None:
     """Removes the least recently used entries, and what killed writers left. Nothing else."""
-    for status, path in _newest_first(folder, f"*{_SUFFIX}"):
-        if (room := room - status.st_size) < 0:
+    for count, (status, path) in enumerate(_newest_first(folder, f"*{_SUFFIX}"), 1):
+        if (room := room - status.st_size) < 0 or count >= _MAX_ENTRIES:
             path.unlink(missing_ok=True)
     for status, path in _newest_first(folder, ".tenon-*.tmp"):
         if time.time() - status.st_mtime > _ABANDONED_SECONDS:

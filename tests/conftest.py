@@ -1,4 +1,5 @@
 import os
+import tempfile
 
 import pytest
 
@@ -6,10 +7,11 @@ from tenon.lowering.tensorrt_api import installed_package
 from tenon.runtime.backends import gpu_problem
 
 
-@pytest.fixture(scope="session", autouse=True)
-def temporary_cache(tmp_path_factory):
+def pytest_configure(config):
     """Keeps the tests, and the commands that they start, out of the user's cache folder."""
-    os.environ["TENON_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+    folder = tempfile.TemporaryDirectory(prefix="tenon-cache-")
+    config.add_cleanup(folder.cleanup)
+    os.environ["TENON_CACHE_DIR"] = folder.name
 
 
 def pytest_runtest_setup(item):
