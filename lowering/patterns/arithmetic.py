@@ -1,5 +1,8 @@
 """Reductions, products and normalizations."""
 
+import numpy as np
+
+from tenon.dialects import numerics
 from tenon.dialects.dtypes import INTEGERS
 from tenon.dialects.tenon.matmul import MatMulOp
 from tenon.dialects.tenon.normalization import LayerNormOp, SoftmaxOp
@@ -15,6 +18,16 @@ from tenon.dialects.trt.arithmetic import (
 from tenon.dialects.types import volume
 from tenon.lowering.legalize import LOWERING
 from tenon.lowering.patterns.elementwise import same_rank
+
+
+@LOWERING.on(ReduceOp)
+def reduce_nothing(op: ReduceOp, data: Tensor) -> Tensor | None:
+    """TensorRT-RTX 1.4 fails to build some reductions over an axis that is always empty."""
+    if all(data.dims[axis] != 0 for axis in op.axes):
+        return None
+    with np.errstate(all="ignore"):
+        identity = numerics.reduce(np.empty(0, data.dtype), op.kind, (0,), keepdims=False)
+    return data.builder.constant(identity, data.dtype).broadcast_to(op.infer()[0].dims)
 
 
 @LOWERING.on(ReduceOp)
