@@ -4,14 +4,14 @@ TensorRT works out every shape before it launches a kernel. So a size that is re
 reaches it as a shape input from the host, and if an engine computes that tensor, the engine ends.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from tenon.dialects.base import TensorOp
+from tenon.dialects.base import TensorOp, inputs_of
 from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.dims import Dim, Read, Symbol, at_most, leaves, substitute
 from tenon.dialects.dtypes import BOOL, F32, INDICES
@@ -44,7 +44,7 @@ def _is_shape_computation(value: SSAValue) -> bool:
             return False
         return (
             all(map(_is_small, (value, *op.operands)))
-            and all(constant_of(setting) is not None for setting in _shape_operands(op))
+            and all(constant_of(setting) is not None for setting in shape_operands(op))
             and all(holds(operand, depth + 1) for operand in op.operands)
         )
 
@@ -68,7 +68,7 @@ def _element_sources(op: DimsOp) -> list[SSAValue]:
     return [source for read, source in _reads(op) if read.kind == "element"]
 
 
-def _shape_operands(op: Operation) -> list[SSAValue]:
+def shape_operands(op: Operation) -> list[SSAValue]:
     positions = op.SHAPE_OPERANDS if isinstance(op, LayerOp) else ()
     return [operand for i, operand in enumerate(op.operands) if i in positions]
 
@@ -111,14 +111,26 @@ def _for_engine(value: SSAValue, is_shape: bool, user: Operation, outer: Operati
     host.location = inside.location = user.location
     shape, dtype = static_shape(dims_of(value)), dtype_of(value)
     # The host cannot wait for the size of a layer's result without ending that layer's engine.
-    late = (source for read, source in sources.items() if read not in foreign)
-    if not any(isinstance(source.owner, LayerOp) for source in late):
+    late = {
+        s for read, s in sources.items() if read not in foreign and isinstance(s.owner, LayerOp)
+    }
+    if not late or late <= _ancestors(sources[read] for read in foreign):
         return _mark(host.dims(values, shape, dtype).value)
     supplied = _mark(host.dims([read.as_dim() for read in foreign]).value)
     places: dict[Symbol | Read, Dim] = {
         read: Read("element", supplied, i).as_dim() for i, read in enumerate(foreign)
     }
     return inside.dims([substitute(entry, places.get) for entry in values], shape, dtype).value
+
+
+def _ancestors(values: Iterable[SSAValue]) -> set[SSAValue]:
+    """The values, and all that they are computed from."""
+    found, pending = set(), list(values)
+    while pending:
+        if (value := pending.pop()) not in found:
+            found.add(value)
+            pending += inputs_of(value.owner) if isinstance(value.owner, Operation) else ()
+    return found
 
 
 def _entries(value: SSAValue) -> Sequence[Dim]:

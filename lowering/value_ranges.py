@@ -10,11 +10,13 @@ from xdsl.ir import Operation, SSAValue
 from tenon.dialects.dims import Dim, at_most, bounds, floor_div, is_named, maximum, minimum
 from tenon.dialects.dtypes import FLOATS, extremes
 from tenon.dialects.tenon.constants import DimsOp, constant_of
+from tenon.dialects.trt.arithmetic import CumulativeLayer, ReduceLayer
 from tenon.dialects.trt.boundary import ConvertOp
 from tenon.dialects.trt.indexing import GatherLayer, GuardLayer, ScatterLayer
 from tenon.dialects.trt.movement import ConcatenationLayer, FillLayer, ShuffleLayer, SliceLayer
 from tenon.dialects.trt.pointwise import CastLayer, ElementwiseLayer, SelectLayer
-from tenon.dialects.types import dims_of, dtype_of
+from tenon.dialects.trt.selection import TopKLayer
+from tenon.dialects.types import dims_of, dtype_of, volume
 
 MAX_VISITED = 64
 
@@ -68,6 +70,12 @@ class _Analysis:
                 return self.of(op.data)
             case CastLayer() | ConvertOp() if dtype_of(op.data) not in FLOATS:
                 return self.of(op.data)
+            case TopKLayer() if value is op.indices and is_named(length := dims_of(op.data)[-1]):
+                return Range(0, length - 1)
+            case ReduceLayer(kind="sum"):
+                return _summed(self.of(op.data), volume(dims_of(op.data)[axis] for axis in op.axes))
+            case CumulativeLayer():
+                return _summed(self.of(op.data), dims_of(op.data)[op.axis])
             case GuardLayer():
                 return _hull([self.of(op.indices), Range(0, 0)])
             case ConcatenationLayer():
@@ -97,6 +105,11 @@ class _Analysis:
 
 def _is_operation(owner: object, operation: str) -> TypeGuard[ElementwiseLayer]:
     return isinstance(owner, ElementwiseLayer) and owner.operation == operation
+
+
+def _summed(terms: Range, count: Dim) -> Range | None:
+    """Of at most `count` terms."""
+    return Range(0, terms.high * count) if at_most(0, terms.low) and is_named(count) else None
 
 
 def _combined(operation: str, lhs: Range, rhs: Range) -> Range | None:
