@@ -20,11 +20,12 @@ from tenon.dialects.locations import describe, source_node
 from tenon.dialects.tenon.constants import DataOp, DimsOp
 from tenon.dialects.tenon.control import LoopOp
 from tenon.dialects.trt.boundary import BoundaryOp
+from tenon.dialects.trt.control import IfLayer
 from tenon.dialects.trt.layer import LayerOp, fits_a_layer
 from tenon.dialects.trt.movement import IdentityLayer
 from tenon.dialects.types import spec_of
 from tenon.lowering.outlining import ENGINE, is_copied, outline
-from tenon.lowering.shape_inputs import ON_HOST, add_shape_inputs
+from tenon.lowering.shape_inputs import ON_HOST, add_shape_inputs, is_shape_input
 from tenon.transforms.editing import erase_dead
 
 _MAX_LISTED = 10
@@ -114,11 +115,19 @@ def _stages(ops: Sequence[Operation]) -> dict[int, list[Operation]]:
     Each op runs as early as it can, so there are only as many engines as the longest chain needs.
     """
     ready: dict[object, int] = {}
+    # For a layer that follows from a shape input of its own engine, that stage.
+    shaped_in: dict[object, int] = {}
     stages = defaultdict(list)
     for op in ops:
-        earliest = max((ready.get(value.owner, 0) for value in inputs_of(op)), default=0)
+        sources = [value.owner for value in inputs_of(op)]
+        earliest = max((ready.get(source, 0) for source in sources), default=0)
+        # TensorRT's builder crashes on a branch whose condition is such a layer.
+        if isinstance(op, IfLayer) and shaped_in.get(op.condition.owner) == earliest | 1:
+            earliest = (earliest | 1) + 1
         is_layer = isinstance(op, LayerOp) and not is_copied(op)
         stage = earliest + (earliest % 2 != is_layer)
         ready[op] = earliest if is_copied(op) else stage
         stages[stage].append(op)
+        if any(is_shape_input(s) or shaped_in.get(s) == earliest | 1 for s in sources):
+            shaped_in[op] = earliest | 1
     return dict(sorted(stages.items()))
