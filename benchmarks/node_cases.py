@@ -24,9 +24,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="a regex for the cases' names")
     parser.add_argument("--target", choices=TARGETS, default="numpy")
+    parser.add_argument("--dynamic", action="store_true", help="give the inputs named dims")
     arguments = parser.parse_args()
     outcomes = {
-        name: run_case(case, arguments.target)
+        name: run_case(case, arguments.target, arguments.dynamic)
         for name, case in node_cases().items()
         if re.search(arguments.pattern, name)
     }

@@ -202,3 +202,20 @@ def test_the_steps_of_a_scikit_learn_pipeline(body):
     np.testing.assert_allclose(
         run(model, "trt-sim", x=x), onnxruntime_model(model)({"x": x})["y"], 1e-6
     )
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_axes_that_come_at_run_time(backend):
+    model = parse_graph("""g (float[a, b, c, 2] x, int64[3] axes) => (sums, wide, again) {
+      sums = ReduceSum <keepdims = 0> (x, axes)
+      wide = Unsqueeze(x, axes)
+      again = Squeeze(wide, axes)
+    }""")
+    compiled, x = tenon.compile(tenon.load(model), backend), noise(3, 4, 5, 2)
+    for axes in ((0, 1, 2), (-1, 0, 2), (3, -3, 2)):
+        outputs = compiled(x=x, axes=np.int64(axes))
+        np.testing.assert_allclose(outputs["sums"], x.sum(axes), 1e-5, 1e-5)
+        np.testing.assert_array_equal(outputs["wide"], np.expand_dims(x, axes), strict=True)
+        np.testing.assert_array_equal(outputs["again"], x, strict=True)
+    with pytest.raises(tenon.TenonError, match="out of range"):
+        compiled(x=x, axes=np.int64([0, 1, 9]))

@@ -16,7 +16,7 @@ from tenon.dialects.requirements import record_requirements
 from tenon.dialects.types import dims_of, dtype_of, tensor_type
 from tenon.formats.onnx_import.containers import output_tensors
 from tenon.formats.onnx_import.model import Model
-from tenon.formats.onnx_import.schemas import opsets_of
+from tenon.formats.onnx_import.schemas import ONNX_ERRORS, opsets_of
 from tenon.formats.onnx_import.scope import Scope, input_names_of
 from tenon.formats.onnx_import.values import numpy_dtype
 from tenon.formats.onnx_tensors import TensorReader
@@ -60,7 +60,7 @@ def _upgraded(proto: onnx.ModelProto) -> onnx.ModelProto:
         return proto
     try:
         return onnx.version_converter.convert_version(proto, OLDEST_OPSET)
-    except (RuntimeError, onnx.version_converter.ConvertError):
+    except (RuntimeError, *ONNX_ERRORS):
         problem = f"ONNX cannot convert this model from opset {opset} to {OLDEST_OPSET}"
         raise UnsupportedError(f"{problem}, the oldest that Tenon reads") from None
 

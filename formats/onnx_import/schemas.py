@@ -9,6 +9,12 @@ from onnx.defs import OpSchema
 
 from tenon.dialects.errors import TenonError, UnsupportedError
 
+ONNX_ERRORS = (
+    onnx.checker.ValidationError,
+    onnx.shape_inference.InferenceError,
+    onnx.version_converter.ConvertError,
+)
+
 
 def domain_of(proto: onnx.NodeProto | onnx.OperatorSetIdProto | onnx.FunctionProto) -> str:
     return "" if proto.domain == "ai.onnx" else proto.domain

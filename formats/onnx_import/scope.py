@@ -138,7 +138,7 @@ class Scope:
             except TenonError as error:
                 kind = UnsupportedError if isinstance(error, UnsupportedError) else TenonError
                 raise kind(f"{subject}: {error}") from error.__cause__
-            except _SIGNS_OF_A_MALFORMED_NODE as error:
+            except (*_SIGNS_OF_A_MALFORMED_NODE, *schemas.ONNX_ERRORS) as error:
                 raise TenonError(f"{subject}: invalid inputs or attributes ({error})") from error
 
     def _import_node(self, proto: onnx.NodeProto, name: str) -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import ml_dtypes
 import numpy as np
 import onnx
+from onnx import TensorProto
 from onnx.backend.test.loader import load_model_tests
 
 import tenon
@@ -49,11 +50,25 @@ def model_and_feed(case, inputs, freeze_sizes):
     return flatten_inputs(model, feed)
 
 
-def run_case(case, target="numpy"):
+def with_named_dims(model):
+    """Each size above 1 of the inputs becomes a name, but for the lengths of integer lists."""
+    for info in model.graph.input:
+        tensor = info.type.tensor_type
+        if len(tensor.shape.dim) > 1 or tensor.elem_type not in (
+            TensorProto.INT32,
+            TensorProto.INT64,
+        ):
+            for dim in tensor.shape.dim:
+                if dim.dim_value > 1:
+                    dim.dim_param = f"size{dim.dim_value}"
+    return model
+
+
+def run_case(case, target="numpy", dynamic=False):
     try:
         for inputs, expected in case.data_sets:
             model, feed = model_and_feed(case, inputs, freeze_sizes=target != "numpy")
-            module = tenon.load(model)
+            module = tenon.load(with_named_dims(model) if dynamic else model)
             outputs = tenon.compile(module, backend=target.replace("built", "trt-sim"))(feed)
             regrouped = regroup_outputs(model, outputs).values()
             for actual, wanted in zip(regrouped, expected, strict=True):

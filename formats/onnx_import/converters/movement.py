@@ -52,9 +52,9 @@ def slice_(node: Node, data: Tensor, *inputs: Tensor | None) -> Tensor:
         raise TenonError("starts, ends, axes and steps must match in length, and no step be 0")
     lengths = [pick(data.dims, wrapped_axis(axis, data.rank)) for axis in axes]
     windows = list(map(_window, starts, ends, steps, lengths))
-    firsts = by_axis(axes, [first for first, _ in windows], [0] * data.rank)
-    sizes = by_axis(axes, [size for _, size in windows], data.dims)
-    for axis, step in enumerate(by_axis(axes, steps, [1] * data.rank)):
+    firsts = by_axis(node.builder, axes, [first for first, _ in windows], [0] * data.rank)
+    sizes = by_axis(node.builder, axes, [size for _, size in windows], data.dims)
+    for axis, step in enumerate(by_axis(node.builder, axes, steps, [1] * data.rank)):
         data = data.slice(axis, firsts[axis], sizes[axis], step)
     return data
 
@@ -93,7 +93,7 @@ def pad(
     mode = node.choice("mode", "constant", "reflect", "edge", "wrap")
     widths, chosen = node.dims(pads, "pads") or (), node.dims(axes, "axes") or range(data.rank)
     halves = widths[: len(widths) // 2], widths[len(widths) // 2 :]
-    befores, afters = (by_axis(chosen, half, [0] * data.rank) for half in halves)
+    befores, afters = (by_axis(node.builder, chosen, half, [0] * data.rank) for half in halves)
     fill = value.reshape([]) if value and 0 not in value.dims else node.get("value", 0)
     for axis, (before, after) in enumerate(zip(befores, afters, strict=True)):
         total = data.dims[axis] + before + after
@@ -132,7 +132,9 @@ def _source_positions(mode: str, offsets: Tensor, length: Dim) -> Tensor:
 
 @converts("CenterCropPad")
 def center_crop_pad(node: Node, data: Tensor, shape: Tensor) -> Tensor:
-    sizes = by_axis(node.get("axes", range(data.rank)), node.dims(shape, "shape") or (), data.dims)
+    sizes = by_axis(
+        node.builder, node.get("axes", range(data.rank)), node.dims(shape, "shape") or (), data.dims
+    )
     for axis, (length, size) in enumerate(zip(data.dims, sizes, strict=True)):
         kept = dims.minimum(length, size)
         before = dims.floor_div(size - kept, 2)

@@ -11,7 +11,7 @@ from tenon.dialects.tenon.reductions import CumSumOp
 from tenon.dialects.tenon.unary import AbsOp, IsInfOp, SoftplusOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import static_shape
-from tenon.formats.onnx_import.axes import around_axis, axis_flags, fixed_axis, without_axes
+from tenon.formats.onnx_import.axes import around_axis, by_axis, fixed_axis, without_axes
 from tenon.formats.onnx_import.formulas import peak, root, wide_float
 from tenon.formats.onnx_import.node import Node, converts
 
@@ -28,12 +28,12 @@ def reduce(node: Node, data: Tensor, axes: Tensor | None = None) -> Tensor:
         fixed = sorted({fixed_axis(axis, data.rank) for axis in numbers})
         return _reduced(kind, data, fixed, keepdims)
     # Each axis becomes two, of which the second is reduced. Its size goes to one, the other is 1.
-    flagged = list(zip(axis_flags(chosen, data.rank), data.dims, strict=True))
-    kept = [dims.if_less(0, flag, 1, size) for flag, size in flagged]
-    reduced = [dims.if_less(0, flag, size, 1) for flag, size in flagged]
+    flags = by_axis(node.builder, chosen, [1] * len(chosen), [0] * data.rank)
+    kept = [dims.if_less(0, flag, 1, size) for flag, size in zip(flags, data.dims, strict=True)]
+    reduced = [dims.if_less(0, flag, size, 1) for flag, size in zip(flags, data.dims, strict=True)]
     pairs = data.reshape([size for pair in zip(kept, reduced, strict=True) for size in pair])
     result = _reduced(kind, pairs, range(1, pairs.rank, 2), keepdims=False)
-    return result if keepdims else result.reshape(without_axes(data.dims, chosen))
+    return result if keepdims else result.reshape(without_axes(node.builder, data.dims, chosen))
 
 
 def _reduced(kind: str, data: Tensor, axes: Sequence[int], keepdims: bool) -> Tensor:

@@ -5,6 +5,7 @@ Sizes are computed as dims, so one code path serves constant, symbolic and run-t
 
 from tenon.dialects import dims
 from tenon.dialects.dims import names_in
+from tenon.dialects.dtypes import BOOL
 from tenon.dialects.errors import TenonError
 from tenon.dialects.tenon.reshapes import DynamicReshapeOp, ReshapeOp
 from tenon.dialects.tensor import Tensor
@@ -52,7 +53,7 @@ def flatten(node: Node, data: Tensor) -> Tensor:
 
 @converts("Unsqueeze")
 def unsqueeze(node: Node, data: Tensor, axes: Tensor | None = None) -> Tensor:
-    return data.reshape(with_unit_axes(data.dims, node.dims(axes, "axes") or ()))
+    return data.reshape(with_unit_axes(node.builder, data.dims, node.dims(axes, "axes") or ()))
 
 
 @converts("Expand")
@@ -60,7 +61,11 @@ def expand(node: Node, data: Tensor, shape: Tensor) -> Tensor:
     wanted = node.dims(shape) or ()
     rank = max(data.rank, len(wanted))
     own, other = ((1,) * (rank - len(sizes)) + sizes for sizes in (data.dims, wanted))
-    return data.broadcast_to(list(map(dims.broadcast, own, other)))
+    result = list(map(dims.broadcast, own, other))
+    if all(size in (1, full) for size, full in zip(other, result, strict=True)):
+        return data.broadcast_to(result)
+    # A select broadcasts both ways, and so checks both. Canonicalization makes it a broadcast.
+    return node.builder.full(wanted, True, BOOL).where(data, data)
 
 
 @converts("Tile")

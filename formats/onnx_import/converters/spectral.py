@@ -113,7 +113,7 @@ def dft(
     result = _transform(signal.map(lambda x: _resized(x, count)), bins, 1 if is_inverse else -1)
     if is_inverse:
         result = (_Complex(result.real, None) if is_onesided else result).map(lambda x: x / count)
-    shape = by_axis([chosen], [bins], outer)
+    shape = by_axis(node.builder, [chosen], [bins], outer)
     return result.map(lambda x: x.move_axis(2, 1).reshape(shape)).stacked().cast(data.dtype)
 
 

@@ -42,6 +42,6 @@ class Squeezed(Compound):
 @converts("Squeeze")
 def squeeze(node: Node, data: Tensor, axes: Tensor | None = None) -> Value:
     if chosen := node.dims(axes, "axes"):
-        return data.reshape(without_axes(data.dims, chosen))
+        return data.reshape(without_axes(node.builder, data.dims, chosen))
     thin = data.reshape([size for size in data.dims if size != 1])
     return Squeezed(thin, node) if any(dims.can_equal(size, 1) for size in thin.dims) else thin
