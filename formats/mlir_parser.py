@@ -101,7 +101,7 @@ class ModuleParser(Parser):
     def _parse_alias_def(self) -> None:
         """Aliases of aliases can double at each line."""
         start, name = self.pos, self._current_token.text
-        super()._parse_alias_def()
+        super()._parse_alias_def()  # type: ignore[no-untyped-call]
         used = _ALIAS.findall(self._text, start + len(name), self.pos)
         length = self.pos - start + sum(self._alias_lengths.get(alias, 0) for alias in used)
         if length > len(self._text) + limits.MAX_ALIAS_GROWTH:

@@ -2,9 +2,9 @@
 
 import re
 from itertools import accumulate
+from typing import Any
 
 import onnx
-from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import DecodeError, Message
 from onnx import ModelProto
 
@@ -56,16 +56,16 @@ def checked(model: object) -> ModelProto:
 
 
 def _without_large_data(
-    data: memoryview, start: int, end: int, message: Descriptor, depth: int
+    data: memoryview, start: int, end: int, descriptor: Any, depth: int
 ) -> bytes:
-    """The message, in which each large `raw_data` has become a reference to `OWN_FILE`."""
+    """The bytes of a message with this descriptor. Each large `raw_data` becomes a reference."""
     if depth > _MAX_MESSAGE_DEPTH:
         raise TenonError(_TOO_DEEP)
     pieces: list[bytes | memoryview] = []
     reference, copied = b"", start
     for field in fields(data, start, end):
         size = field.end - field.payload
-        declared = message.fields_by_number.get(field.number)
+        declared = descriptor.fields_by_number.get(field.number)
         if size < _LEAST_REFERENCED_BYTES or declared is None:
             continue
         if declared.message_type is not None:

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import onnx
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.rewriter import InsertPoint
 
+from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.dims import is_named, symbol_name
 from tenon.dialects.errors import TenonError
 from tenon.dialects.functions import entry_function, input_names, output_names
@@ -30,46 +32,39 @@ class ExportedModel:
 def export_model(module: ModuleOp) -> ExportedModel:
     """Exporters build ops into `module`, so pass a copy of one that is still needed."""
     function = entry_function(module)
-    graph = Graph([Value(name=name) for name in input_names(function)])
-    writer = GraphWriter(graph)
-    results = writer.inline(function.body.block, graph.inputs)
-    named = list(zip(output_names(function), results, strict=True))
-    # An input or a weight may be an output too, under its own name.
-    sources = {value.name: value for value in (*graph.inputs, *results) if _is_given(value, graph)}
-    computed = [(name, value) for name, value in named if sources.get(name) is not value]
-    if clashes := [name for name, _ in computed if name in input_names(function)]:
-        raise TenonError(f"ONNX cannot give an input and an output the same name, {clashes[0]!r}")
-    writer.set_outputs([value for _, value in computed])
-    outputs = dict(zip((name for name, _ in computed), graph.outputs, strict=True))
-    graph.outputs = [outputs.get(name, value) for name, value in named]
+    inputs, outputs, block = input_names(function), output_names(function), function.body.block
+    graph = Graph([Value(name=name) for name in inputs])
+    writer = GraphWriter(graph, TensorBuilder(InsertPoint.at_start(block)))
+    _set_outputs(graph, writer, dict(zip(outputs, writer.inline(block, graph.inputs), strict=True)))
     graph.prune(live := set[Value]())
 
-    interface = zip(
-        (*graph.inputs, *graph.outputs),
-        (*input_names(function), *output_names(function)),
-        strict=True,
-    )
-    serializer = _Serializer(dict(interface), [value.name for value in live if value.name])
+    interface = dict(zip((*graph.inputs, *graph.outputs), (*inputs, *outputs), strict=True))
+    serializer = _Serializer(interface, [value.name for value in live if value.name])
     opsets = [onnx.helper.make_opsetid("", writer.opset)]
-    proto = onnx.ModelProto(
-        ir_version=onnx.helper.find_min_ir_version_for(opsets),
-        opset_import=opsets,
-        producer_name="tenon",
-    )
+    version = onnx.helper.find_min_ir_version_for(opsets)
+    proto = onnx.ModelProto(ir_version=version, opset_import=opsets, producer_name="tenon")
     serializer.write_graph(graph, proto.graph, function.sym_name.data)
-    inner = (value for node in graph.nodes for value in node.outputs)
-    interface_values = set(graph.outputs)
-    for value in inner:
-        if value.dims is not None and value not in interface_values:
+    for value in (value for node in graph.nodes for value in node.outputs):
+        if value.dims is not None and value not in interface:
             serializer.write_info(value, proto.graph.value_info.add())
     mark_conditions(function, proto)
-    stored = {name: value for value, name in serializer.names.items() if value.data}
-    initializers = {name: value.data for name, value in stored.items() if value.data}
-    return ExportedModel(proto, initializers, {name for name in stored if stored[name].name})
+    initializers = {name: value.data for value, name in serializer.names.items() if value.data}
+    weights = {name for value, name in serializer.names.items() if value.data and value.name}
+    return ExportedModel(proto, initializers, weights)
 
 
-def _is_given(value: Value, graph: Graph) -> bool:
-    return value.data is not None or value in graph.inputs
+def _set_outputs(graph: Graph, writer: GraphWriter, results: dict[str, Value]) -> None:
+    """An input or a weight that is returned under its own name needs no node."""
+    inputs = {value.name: value for value in graph.inputs}
+    computed = {
+        name: value
+        for name, value in results.items()
+        if inputs.get(name) is not value and not (value.data and value.name == name)
+    }
+    if clashes := [name for name in computed if name in inputs]:
+        raise TenonError(f"ONNX cannot give an input and an output the same name, {clashes[0]!r}")
+    writer.set_outputs(list(computed.values()))
+    graph.outputs = list((results | dict(zip(computed, graph.outputs, strict=True))).values())
 
 
 class _Serializer:

@@ -1,6 +1,6 @@
 """Which element types ONNX's ops take, and in which opset."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -35,6 +35,9 @@ class Parameter:
     """Parameters with the same type variable must have the same element type."""
     dtypes: frozenset[DType]
 
+    def dtype_given(self, variables: Mapping[str | None, DType]) -> DType | None:
+        return next(iter(self.dtypes)) if len(self.dtypes) == 1 else variables.get(self.variable)
+
 
 @dataclass(frozen=True)
 class Signature:
@@ -42,6 +45,12 @@ class Signature:
 
     inputs: Sequence[Parameter]
     outputs: Sequence[Parameter]
+
+    def input(self, position: int) -> Parameter:
+        return self.inputs[min(position, len(self.inputs) - 1)]
+
+    def output(self, position: int) -> Parameter:
+        return self.outputs[min(position, len(self.outputs) - 1)]
 
 
 @cache
@@ -59,17 +68,12 @@ def signature(op_type: str, opset: int) -> Signature:
     schema = onnx.defs.get_schema(op_type, opset)
     avoided = set(map(np.dtype, _AVOIDED.get(op_type, "").split()))
 
-    def parameters(formals: Iterable[OpSchema.FormalParameter]) -> list[Parameter]:
-        return [
-            Parameter(
-                formal.type_str if formal.is_homogeneous else None,
-                frozenset(dtypes - avoided if len(dtypes) > 1 else dtypes),
-            )
-            for formal in formals
-            for dtypes in [{_BY_TYPE_STRING[t] for t in formal.types if t in _BY_TYPE_STRING}]
-        ]
+    def parameter(formal: OpSchema.FormalParameter) -> Parameter:
+        dtypes = frozenset(_BY_TYPE_STRING[t] for t in formal.types if t in _BY_TYPE_STRING)
+        variable = formal.type_str if formal.is_homogeneous else None
+        return Parameter(variable, dtypes - avoided if len(dtypes) > 1 else dtypes)
 
-    return Signature(parameters(schema.inputs), parameters(schema.outputs))
+    return Signature(list(map(parameter, schema.inputs)), list(map(parameter, schema.outputs)))
 
 
 def accepted_dtype(dtype: DType, parameter: Parameter, op_type: str) -> DType:

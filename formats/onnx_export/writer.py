@@ -3,7 +3,6 @@
 from collections import ChainMap
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, repeat
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,13 +10,13 @@ import onnx
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 from xdsl.rewriter import InsertPoint
 
+from tenon.dialects.base import inputs_of
 from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.discovery import Registry
 from tenon.dialects.dtypes import Array, DType
 from tenon.dialects.errors import UnsupportedError
 from tenon.dialects.functions import tensor_name
 from tenon.dialects.locations import describe, source_node
-from tenon.dialects.scope import DimScope
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.tensor_data import TensorData
 from tenon.dialects.types import Spec, spec_of
@@ -36,13 +35,11 @@ EXPORTERS = Registry[Exporter]("tenon.formats.onnx_export.exporters")
 class GraphWriter:
     """An exporter may also build `tenon` ops. Each is exported when a node first reads it."""
 
-    builder: TensorBuilder
-    """Builds before the op that is being exported."""
-
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, builder: TensorBuilder) -> None:
         self.opset = LEAST_OPSET
+        self.builder = builder
+        """Builds before the op that is being exported."""
         self._graph = graph
-        self._scope = DimScope()
         self._values: ChainMap[SSAValue, Value] = ChainMap()
         self._twins: ChainMap[Hashable, list[Value]] = ChainMap()
         self._initializers: dict[tuple[TensorData, str | None], Value] = {}
@@ -64,23 +61,17 @@ class GraphWriter:
         formal = signature(op_type, self.opset)
         stated: dict[str | None, DType] = {}
         used: dict[str | None, DType] = {}
-        for position, (value, parameter) in enumerate(
-            zip(values, _repeating_last(formal.inputs), strict=False)
-        ):
+        for position, value in enumerate(values):
+            parameter = formal.input(position)
             if value is not None and value.dtype is not None and parameter.variable:
                 stated[parameter.variable] = value.dtype
                 used[parameter.variable] = accepted_dtype(value.dtype, parameter, op_type)
                 values[position] = self.cast(value, used[parameter.variable])
-        parameters = [
-            p for _, p in zip(range(count), _repeating_last(formal.outputs), strict=False)
-        ]
-        dtypes = [
-            next(iter(p.dtypes)) if len(p.dtypes) == 1 else used.get(p.variable) for p in parameters
-        ]
-        outputs = self._add(op_type, values, dtypes, attributes)
+        results = list(map(formal.output, range(count)))
+        outputs = self._add(op_type, values, [r.dtype_given(used) for r in results], attributes)
         return [
-            self.cast(output, stated[p.variable]) if p.variable in stated else output
-            for output, p in zip(outputs, parameters, strict=True)
+            self.cast(output, stated[result.variable]) if result.variable in stated else output
+            for output, result in zip(outputs, results, strict=True)
         ]
 
     def marked(self, source: Source, mark: str) -> Value:
@@ -94,7 +85,7 @@ class GraphWriter:
         if value.dtype is not None and value.dtype == dtype:
             return value
         self._admit(dtype)
-        attributes = {"to": onnx.helper.np_dtype_to_tensor_dtype(dtype)}
+        attributes: dict[str, int] = {"to": onnx.helper.np_dtype_to_tensor_dtype(dtype)}
         if dtype.name.startswith("float8"):
             attributes["saturate"] = 0
         return self._add("Cast", [value], [dtype], attributes)[0]
@@ -122,12 +113,21 @@ class GraphWriter:
         if isinstance(source, Value):
             return source
         if isinstance(source, Tensor):
-            if source.value not in self._values:
-                assert isinstance(source.value, OpResult)
-                self._export(source.value.op)
-            return self._values[source.value]
+            return self._exported(source.value)
         is_typed = isinstance(source, np.ndarray | np.generic)
         return self.initializer(TensorData.of(np.asarray(source, None if is_typed else np.int64)))
+
+    def _exported(self, value: SSAValue) -> Value:
+        """Exports the built ops behind `value` first. Recursion would not do for a long chain."""
+        pending = [value]
+        while pending:
+            if (needed := pending.pop()) not in self._values:
+                assert isinstance(needed, OpResult)
+                if missing := [v for v in inputs_of(needed.op) if v not in self._values]:
+                    pending += needed, *reversed(missing)
+                else:
+                    self._export(needed.op)
+        return self._values[value]
 
     def initializer(self, data: TensorData, name: str | None = None) -> Value:
         if (data, name) not in self._initializers:
@@ -147,7 +147,7 @@ class GraphWriter:
         *body, terminator = block.ops
         for op in body:
             self._export(op)
-        results = [self._values[operand] for operand in terminator.operands]
+        results = list(map(self._exported, terminator.operands))
         self._values = outer
         return results
 
@@ -179,8 +179,8 @@ class GraphWriter:
     def _export(self, op: Operation) -> None:
         if not (exporters := EXPORTERS.rules_for(type(op))):
             raise UnsupportedError(f"{describe(op)} has no form in ONNX")
-        outer = getattr(self, "builder", None), self._source_node
-        self.builder = builder = TensorBuilder(InsertPoint.before(op), self._scope)
+        outer = self.builder, self._source_node
+        self.builder = builder = TensorBuilder(InsertPoint.before(op), self.builder.scope)
         builder.location, self._source_node = op.location, source_node(op)
         start = len(self._graph.nodes)
         results = exporters[0](op, self, *(builder[operand] for operand in op.operands))
@@ -192,7 +192,7 @@ class GraphWriter:
                 value = value if is_new and not value.name else self.node("Identity", value)
                 value.name = name
             self._bind(result, value)
-        self.builder, self._source_node = outer[0] or builder, outer[1]
+        self.builder, self._source_node = outer
 
     def _bind(self, ssa_value: SSAValue, value: Value) -> None:
         self._values[ssa_value] = value
@@ -200,10 +200,6 @@ class GraphWriter:
             value.dtype, dims = spec_of(ssa_value)
             value.dims = dims if value.dims is None else value.dims
             self._admit(value.dtype)
-
-
-def _repeating_last(items: Sequence[Any]) -> Iterator[Any]:
-    return chain(items, repeat(items[-1])) if items else iter(())
 
 
 def _identity(attribute: Any) -> Hashable:

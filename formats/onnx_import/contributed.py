@@ -6,14 +6,14 @@ from typing import Any
 import onnx
 
 from tenon.dialects.tensor import Tensor
-from tenon.formats.onnx_import.node import Converter, Node, converts
+from tenon.formats.onnx_import.node import ConverterT, Node, converts
 from tenon.formats.onnx_import.schemas import schema_for
 from tenon.formats.onnx_import.values import Compound, as_tensor
 
 _OPSET = 21
 
 
-def converts_microsoft(*op_types: str) -> Callable[[Converter], Converter]:
+def converts_microsoft(*op_types: str) -> Callable[[ConverterT], ConverterT]:
     return converts(*op_types, domain="com.microsoft")
 
 
