@@ -3,7 +3,7 @@
 from typing import Any
 
 from tenon.dialects.spatial.window import Window
-from tenon.dialects.tenon.constants import constant_of
+from tenon.dialects.tenon.constants import DataOp
 from tenon.dialects.trt.sliding import ConvolutionLayer, DeconvolutionLayer, PoolingLayer
 from tenon.dialects.types import dims_of, dtype_of
 from tenon.lowering.network import EMITTERS, NetworkEmitter
@@ -20,7 +20,8 @@ def convolution(op: ConvolutionLayer | DeconvolutionLayer, net: NetworkEmitter) 
     is_transposed = isinstance(op, DeconvolutionLayer)
     add = net.network.add_deconvolution_nd if is_transposed else net.network.add_convolution_nd
     window = op.window(dims_of(op.kernel)[2:])
-    known = [constant_of(parameter) for parameter in op.operands[1:]]
+    sources = (parameter.owner for parameter in op.operands[1:])
+    known = [source.data.array if isinstance(source, DataOp) else None for source in sources]
     empty = net.trt.Weights(data_type(dtype_of(op.data)))
     weights = (empty if array is None else net.weights(array) for array in known)
     layer = add(net[op.data], dims_of(op.result)[1], window.kernel, *weights)
