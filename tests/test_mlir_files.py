@@ -11,6 +11,7 @@ import pytest
 
 import tenon
 from support.cases import all_cases
+from support.compare import assert_outputs
 from support.files import ODD_NAMES, linear_model, model_with_odd_names, run
 from tenon.dialects.dtypes import ALL_DTYPES, BOOL, FLOATS
 from tenon.dialects.file_mapping import MAPPED_BYTES
@@ -25,6 +26,7 @@ from tenon.optimizing import transformed
 
 both_forms = pytest.mark.parametrize("generic", [False, True], ids=["custom", "generic"])
 each_dtype = pytest.mark.parametrize("dtype", sorted(ALL_DTYPES, key=str), ids=str)
+STORED = Path(__file__).parent / "stored"
 MLIR_OPT = shutil.which("mlir-opt") or max(glob.glob("/usr/bin/mlir-opt-[12][0-9]"), default=None)
 
 
@@ -151,6 +153,19 @@ def test_the_weights_file_is_standard_safetensors(tmp_path):
 def test_a_packed_module_unpacks():
     module = linear_model()
     np.testing.assert_array_equal(run(unpack_module(*pack_module(module), "pack")), run(module))
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*.mlir")), ids=lambda path: path.stem)
+def test_files_that_earlier_versions_wrote_give_the_same_results(path):
+    """Never regenerate these. A change that breaks one needs a new version, and an upgrade."""
+    arrays, _ = map_arrays(path.with_suffix(".arrays.safetensors"))
+    module = tenon.load(path)
+    feed = {name: arrays.pop(name) for name in input_names(entry_function(module))}
+    assert_outputs(tenon.compile(module, "numpy")(feed), arrays)
+
+
+def test_the_current_version_has_a_stored_file():
+    assert (STORED / f"version_{FORMAT_VERSION}.mlir").exists()
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):

@@ -1,34 +1,26 @@
-"""Gets a module ready for ONNX, which has no form for `tenon.grad` or for the derived ops."""
+"""Gets a module ready for ONNX, which has no form for calls, `tenon.grad` or the derived ops."""
 
 from collections.abc import Sequence
 
-from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from tenon.dialects.builder import TensorBuilder
-from tenon.dialects.errors import TenonError
-from tenon.dialects.functions import functions_in
 from tenon.dialects.garbage import collector_paused
 from tenon.dialects.tensor import Tensor
-from tenon.formats.onnx_export.model import ExportedModel, export_model
+from tenon.formats.onnx_export.model import ExportedModel, export_function
 from tenon.formats.onnx_export.writer import EXPORTERS
 from tenon.transforms.driver import rewrite_function
-from tenon.transforms.grad import ExpandGradPass
+from tenon.transforms.grad import flat_entry_function
 from tenon.transforms.patterns import CANONICAL
 
 
 @collector_paused()
 def exported(module: ModuleOp) -> ExportedModel:
-    copy = module.clone()
-    ExpandGradPass().apply(Context(), copy)
-    for function in functions_in(copy):
-        if any(map(_needs_rewriting, function.walk())):
-            rewrite_function(function, _into_exportable_ops, infer_types=False)
-    try:
-        return export_model(copy)
-    except RecursionError:
-        raise TenonError("ONNX has no form for functions that call themselves") from None
+    function = flat_entry_function(module.clone())
+    if any(map(_needs_rewriting, function.walk())):
+        rewrite_function(function, _into_exportable_ops, infer_types=False)
+    return export_function(function)
 
 
 def _needs_rewriting(op: Operation) -> bool:

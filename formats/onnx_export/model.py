@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 import onnx
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
 from xdsl.rewriter import InsertPoint
 
 from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.dims import is_named, symbol_name
 from tenon.dialects.errors import TenonError
-from tenon.dialects.functions import entry_function, input_names, output_names
+from tenon.dialects.functions import input_names, output_names
 from tenon.dialects.tensor_data import TensorData
 from tenon.formats.names import UniqueNames
 from tenon.formats.onnx_export.graph import Graph, Node, Value
@@ -29,9 +29,8 @@ class ExportedModel:
     """The initializers that are not mere constants."""
 
 
-def export_model(module: ModuleOp) -> ExportedModel:
-    """Exporters build ops into `module`, so pass a copy of one that is still needed."""
-    function = entry_function(module)
+def export_function(function: FuncOp) -> ExportedModel:
+    """Exporters build ops into `function`, so pass a copy of one that is still needed."""
     inputs, outputs, block = input_names(function), output_names(function), function.body.block
     graph = Graph([Value(name=name) for name in inputs])
     writer = GraphWriter(graph, TensorBuilder(InsertPoint.at_start(block)))

@@ -1,11 +1,7 @@
 """Ops that move elements, or give them another shape."""
 
-from xdsl.dialects.func import CallOp, FuncOp
-from xdsl.traits import SymbolTable
-
 from tenon.dialects.builder import is_computable
 from tenon.dialects.dims import Dim, at_most, can_equal, if_less
-from tenon.dialects.errors import UnsupportedError
 from tenon.dialects.reshape_targets import COPY, INFER
 from tenon.dialects.tenon.autodiff import StopGradientOp
 from tenon.dialects.tenon.broadcasts import BroadcastToLikeOp, BroadcastToOp
@@ -28,14 +24,6 @@ def export_identity(op: IdentityOp, graph: GraphWriter, data: Tensor) -> Tensor:
 @EXPORTERS.on(StopGradientOp)
 def export_stop_gradient(op: StopGradientOp, graph: GraphWriter, data: Tensor) -> Value:
     return graph.marked(data, STOP_GRADIENT)
-
-
-@EXPORTERS.on(CallOp)
-def export_call(op: CallOp, graph: GraphWriter, *arguments: Tensor) -> list[Value]:
-    callee = SymbolTable.lookup_symbol(op, op.callee)
-    if not isinstance(callee, FuncOp) or len(callee.body.blocks) != 1:
-        raise UnsupportedError(f"the function {op.callee} needs a body of one block")
-    return graph.inline(callee.body.block, arguments)
 
 
 @EXPORTERS.on(TransposeOp)
