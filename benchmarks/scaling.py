@@ -6,7 +6,7 @@ python benchmarks/scaling.py [--ops 10000] [--shapes chain fan_in ...]
 import argparse
 import gc
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from xdsl.context import Context
@@ -20,6 +20,8 @@ from tenon.transforms.grad import GradPass
 from tenon.transforms.pipeline import OptimizePass, SpeedPass
 
 WIDTH = 4
+SHORTEST_SECONDS = 0.5
+"""A pass that takes less on the larger graph had nothing to do, and its ratio is noise."""
 
 
 def weight(x: Tensor, number: int) -> Tensor:
@@ -95,16 +97,25 @@ def seconds(shape: Callable[[Tensor, int], Tensor], ops: int) -> dict[str, float
     return times
 
 
+def ratios(ops: int = 10_000, shapes: Iterable[str] = SHAPES) -> dict[str, float]:
+    """For each pass and shape of graph, the time at ten times `ops` over the time at `ops`."""
+    seconds(residual_blocks, 100)  # So that no import is timed.
+    found = {}
+    for name in shapes:
+        small, large = (seconds(SHAPES[name], ops * factor) for factor in (1, 10))
+        timed = (step for step in small if large[step] > SHORTEST_SECONDS)
+        found |= {f"{step}, {name}": large[step] / small[step] for step in timed}
+    return found
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ops", type=int, default=10_000, help="of the smaller graph")
     parser.add_argument("--shapes", nargs="*", choices=SHAPES, default=list(SHAPES))
     arguments = parser.parse_args()
-    seconds(residual_blocks, 100)  # So that no import is timed.
-    for name in arguments.shapes:
-        small, large = (seconds(SHAPES[name], arguments.ops * factor) for factor in (1, 10))
-        cells = (f"{key} {large[key]:.2f} s ({large[key] / small[key]:.1f}x)" for key in small)
-        print(f"{name}: {', '.join(cells)}", flush=True)
+    for shape in arguments.shapes:
+        for step, ratio in ratios(arguments.ops, [shape]).items():
+            print(f"{step}: {ratio:.1f}x", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, TensorType
 from xdsl.ir import Attribute, Data, SSAValue
@@ -16,6 +16,8 @@ from tenon.dialects.dims import Dim, Read, Shape, is_named
 from tenon.dialects.dims.syntax import parse_dim, print_dim
 from tenon.dialects.dtypes import DType, dtype_name, to_dtype, to_element_type
 from tenon.dialects.errors import TenonError, UnsupportedError
+
+_T = TypeVar("_T")
 
 
 @irdl_attr_definition
@@ -68,24 +70,50 @@ def _as_tensor(type: Attribute) -> TensorType:
     return type
 
 
+def _kept_on_type(read: Callable[[TensorType], _T]) -> Callable[[Attribute], _T]:
+    """Like a cached property. Rewrites ask these questions often, and a type is slow to hash."""
+    key = f"tenon{read.__name__}"
+
+    def cached(type: Attribute) -> _T:
+        if key not in (cache := vars(type)):
+            cache[key] = read(_as_tensor(type))
+        return cache[key]
+
+    return cached
+
+
+@_kept_on_type
+def _stated_dims(type: TensorType) -> tuple[Dim | None, ...]:
+    if isinstance(type.encoding, DimsAttr):
+        return type.encoding.data
+    return tuple(None if dim.data == DYNAMIC_INDEX else dim.data for dim in type.shape.data)
+
+
+@_kept_on_type
+def _known_dims(type: TensorType) -> Shape | None:
+    known = tuple(dim for dim in _stated_dims(type) if dim is not None)
+    return known if len(known) == len(type.shape.data) else None
+
+
+@_kept_on_type
+def _dtype(type: TensorType) -> DType:
+    return to_dtype(type.element_type)
+
+
 def dims_of(value: SSAValue) -> Shape:
     """A plain `?` reads as "that axis of this value", which equals no other dim."""
-    type = _as_tensor(value.type)
-    if isinstance(type.encoding, DimsAttr):
-        stated = type.encoding.data
-    else:
-        stated = tuple(None if dim.data == DYNAMIC_INDEX else dim.data for dim in type.shape.data)
-    return tuple(
-        Read("dim", value, axis).as_dim() if dim is None else dim for axis, dim in enumerate(stated)
-    )
+    if (known := _known_dims(value.type)) is not None:
+        return known
+    stated = enumerate(_stated_dims(value.type))
+    return tuple(Read("dim", value, axis).as_dim() if dim is None else dim for axis, dim in stated)
 
 
 def rank_of(value: SSAValue) -> int:
-    return len(_as_tensor(value.type).shape.data)
+    return len(_stated_dims(value.type))
 
 
 def dtype_of(value: SSAValue) -> DType:
-    return to_dtype(_as_tensor(value.type).element_type)
+    return _dtype(value.type)
 
 
 def spec_of(value: SSAValue) -> Spec:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ArrayAttr, ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
@@ -15,7 +15,14 @@ from tenon.dialects.dims.conditions import Condition, Relation
 from tenon.dialects.dims.ranges import Ranges
 from tenon.dialects.errors import TenonError, unknown_name
 from tenon.dialects.functions import entry_function, input_dim_names
-from tenon.dialects.requirements import record_requirements, requirements_of
+from tenon.dialects.requirements import (
+    CONDITIONS,
+    ConditionAttr,
+    record_requirements,
+    requirements_of,
+)
+from tenon.dialects.tenon.constants import DimsOp
+from tenon.transforms.editing import dead_ops
 
 
 class Ledger:
@@ -25,9 +32,12 @@ class Ledger:
         self.function, self.ranges = function, Ranges()
         self._names = set(input_dim_names(function))
         self._entries: dict[Condition, Requirement] = {}
-        record_requirements(function)
-        for requirement in requirements_of(function):
+        for requirement in requirements_of(function) if CONDITIONS in function.attributes else ():
             self._add(requirement)
+        # The sweep enters those of the other ops. These it erases unseen.
+        for op in dead_ops(function.body.block):
+            if op.operands and not isinstance(op, DimsOp):
+                self.settle(op, op.requirements())
 
     def _add(self, requirement: Requirement) -> None:
         if self.ranges.decide(requirement.condition) is False:
@@ -67,7 +77,11 @@ class Ledger:
         return is_settled
 
     def save(self) -> None:
-        record_requirements(self.function, self._entries.values())
+        if self._names:
+            entries = (
+                ConditionAttr(r) for c, r in self._entries.items() if not self.ranges.supersede(c)
+            )
+            self.function.attributes[CONDITIONS] = ArrayAttr(entries)
 
 
 def assume_ranges(function: FuncOp, ranges: Mapping[str, tuple[int, int]]) -> None:

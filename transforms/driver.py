@@ -6,7 +6,7 @@ sweep, where xDSL's worklist would visit an op again for each path that leads to
 """
 
 from collections import ChainMap
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, MutableMapping, Sequence
 from typing import TypeAlias
 
 from xdsl.dialects.func import FuncOp, ReturnOp
@@ -34,7 +34,7 @@ from tenon.transforms.tensor_names import forget_name
 from tenon.transforms.wide_ops import parked_operands
 
 Rewrite: TypeAlias = Callable[[Operation, TensorBuilder], Sequence[Tensor] | None]
-_Twins: TypeAlias = ChainMap[Hashable, TensorOp]
+_Twins: TypeAlias = MutableMapping[Hashable, TensorOp]
 
 _COMMUTATIVE = {binary.AddOp, binary.MulOp, binary.AndOp, binary.OrOp, binary.EqualOp}
 
@@ -50,7 +50,7 @@ def rewrite_function(
     for block in function.body.blocks:
         erase_dead(list(block.walk()))
         sweeper = _Sweeper(TensorBuilder(InsertPoint.at_end(block)), rewrite, infer_types, ledger)
-        while sweeper.sweep(block, ChainMap()):
+        while sweeper.sweep(block, {}):
             pass
     if len(function.body.blocks) == 1 and isinstance(function.body.block.last_op, ReturnOp):
         settle_signature(function)
@@ -75,7 +75,7 @@ class _Sweeper:
                 for region in op.live_regions() if isinstance(op, ControlOp) else op.regions:
                     for inner in region.blocks:
                         # The region of a foreign op may be isolated from the values around it.
-                        visible = twins.new_child() if isinstance(op, TensorOp) else ChainMap()
+                        visible = ChainMap({}, twins if isinstance(op, TensorOp) else {})
                         changed |= self.sweep(inner, visible)
                 self.builder.move_before(op)
                 changed |= self._visit(op, twins)
@@ -98,8 +98,8 @@ class _Sweeper:
         """Tells whether a condition is new, and so may simplify the ops that came before."""
         if self.ledger is None:
             return False
-        count = len(self.ledger)
-        if self.ledger.settle(op, check.requirements()):
+        count, requirements = len(self.ledger), check.requirements()
+        if not requirements or self.ledger.settle(op, requirements):
             self.builder.unsettled.discard(op)
         else:
             self.builder.unsettled.add(op)

@@ -93,10 +93,23 @@ def erase_dead(candidates: Iterable[Operation], force: Operation | None = None) 
 
 
 def _is_dead(op: Operation) -> bool:
-    if isinstance(op, IdentityOp) and op.label:
-        return False
-    results = op.results
-    return isinstance(op, TensorOp) and bool(results) and all(r.first_use is None for r in results)
+    return all(result.first_use is None for result in op.results) and _is_removable(op)
+
+
+def _is_removable(op: Operation) -> bool:
+    is_labelled = isinstance(op, IdentityOp) and op.label
+    return isinstance(op, TensorOp) and bool(op.results) and not is_labelled
+
+
+def dead_ops(block: Block) -> list[TensorOp]:
+    """The block's own ops that nothing needs, in order."""
+    needed, dead = set[SSAValue](), []
+    for op in reversed(block.ops):
+        if needed.isdisjoint(op.results) and isinstance(op, TensorOp) and _is_removable(op):
+            dead.append(op)
+        else:
+            needed.update(inputs_of(op))
+    return dead[::-1]
 
 
 def inline(block: Block, arguments: Sequence[SSAValue], builder: TensorBuilder) -> list[SSAValue]:

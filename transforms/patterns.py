@@ -24,7 +24,8 @@ class PatternSet(Registry[Pattern]):
         for pattern in patterns:
             if (replacement := pattern(op, *operands)) is not None:
                 return [replacement] if isinstance(replacement, Tensor) else replacement
-            builder.discard_created(start)
+            if len(builder.created) > start:
+                builder.discard_created(start)
         return None
 
 

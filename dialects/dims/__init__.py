@@ -22,6 +22,7 @@ from tenon.dialects.dims.expr import (
     Shape,
     Symbol,
     bounds,
+    is_named,
     leaves,
     symbol,
     symbol_name,
@@ -29,7 +30,6 @@ from tenon.dialects.dims.expr import (
 )
 from tenon.dialects.dims.substitution import (
     evaluate,
-    is_named,
     names_in,
     substitute,
 )

@@ -135,6 +135,8 @@ def is_capped(dim: Dim, uncapped: Dim) -> bool:
 
 def broadcast(*dims: Dim) -> Dim:
     """The size that NumPy broadcasting gives, provided that the sizes do broadcast."""
+    if len(distinct := {*dims} - {1}) < 2:
+        return distinct.pop() if distinct else 1
     sizes = [size for size in _flattened("broadcast", *dims) if size != 1]
     sizes = [size for size in sizes if not any(is_capped(size, other) for other in sizes)]
     for size in reversed(sizes):
@@ -154,8 +156,8 @@ def broadcast_sizes(dim: Dim) -> Shape:
 
 def exact_quotient(numerator: Dim, divisor: Dim) -> Dim | None:
     """The polynomial `q` with `q * divisor == numerator`, if there is one."""
-    if divisor == 0:
-        return None
+    if divisor in (0, 1):
+        return numerator if divisor else None
     leading, leading_coefficient = terms_of(divisor)[0]
     quotient: Dim = 0
     while numerator != 0:

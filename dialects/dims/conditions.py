@@ -73,6 +73,8 @@ class Condition:
         common = math.gcd(*(coefficient for _, coefficient in terms))
         lhs = from_terms({monomial: c // common for monomial, c in terms if c > 0})
         rhs = from_terms({monomial: -c // common for monomial, c in terms if c < 0})
+        if relation is Relation.AT_MOST and (undivided := _without_division(lhs, rhs)):
+            return undivided.simplified()
         if relation is Relation.EQUALS and isinstance(lhs, int):
             lhs, rhs = rhs, lhs
         return Condition(lhs, relation, rhs)
@@ -91,3 +93,16 @@ class Condition:
             stretchable = (lhs, rhs) if relation is Relation.BROADCASTS_WITH else (lhs,)
             ways = [*((size, 1) for size in stretchable if can_equal(size, 1)), (lhs, rhs)]
         return " or ".join(f"{left} == {right}" for left, right in ways)
+
+
+def _without_division(lhs: Dim, rhs: Dim) -> Condition | None:
+    """`4 <= n floordiv 5` is `20 <= n`."""
+    call = as_atom(rhs if isinstance(lhs, int) else lhs if isinstance(rhs, int) else 0)
+    if not isinstance(call, Call) or call.function != "floordiv":
+        return None
+    numerator, divisor = call.arguments
+    if not isinstance(divisor, int):
+        return None
+    if isinstance(lhs, int):
+        return Condition(lhs * divisor, Relation.AT_MOST, numerator)
+    return Condition(numerator, Relation.AT_MOST, (rhs + 1) * divisor - 1)

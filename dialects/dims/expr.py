@@ -24,12 +24,12 @@ class DimLimitError(TenonError):
 class Atom:
     """A factor that the polynomial does not look into. `key` identifies and orders it."""
 
-    __slots__ = ("high", "key", "low")
+    __slots__ = ("high", "is_named", "key", "low")
 
-    def __init__(self, key: str, low: int, high: int) -> None:
+    def __init__(self, key: str, low: int, high: int, is_named: bool) -> None:
         if len(key) > MAX_TEXT:
             raise DimLimitError
-        self.key, self.low, self.high = key, low, high
+        self.key, self.low, self.high, self.is_named = key, low, high, is_named
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Atom) and self.key == other.key
@@ -51,7 +51,7 @@ class Symbol(Atom):
 
     def __init__(self, name: str, low: int = 0, high: int = MAX_DIM) -> None:
         limits = "" if (low, high) == (0, MAX_DIM) else f"[{low}:{high}]"
-        super().__init__(f"{name!r}{limits}", low, high)
+        super().__init__(f"{name!r}{limits}", low, high, is_named=True)
         self.name = name
 
 
@@ -66,7 +66,7 @@ class Read(Atom):
     def __init__(self, kind: Literal["dim", "element"], source: object, index: int) -> None:
         identity = source if isinstance(source, int) else f"@{id(source)}"
         low, high = (0, MAX_DIM) if kind == "dim" else INT64_RANGE
-        super().__init__(f"{kind}({identity}, {index})", low, high)
+        super().__init__(f"{kind}({identity}, {index})", low, high, is_named=False)
         self.kind, self.source, self.index = kind, source, index
 
 
@@ -77,7 +77,7 @@ class Call(Atom):
 
     def __init__(self, function: str, arguments: Shape, low: int, high: int) -> None:
         keys = ",".join(format_dim(argument, lambda atom: atom.key) for argument in arguments)
-        super().__init__(f"{function}({keys})", low, high)
+        super().__init__(f"{function}({keys})", low, high, all(map(is_named, arguments)))
         self.function, self.arguments = function, arguments
 
 
@@ -88,11 +88,12 @@ Terms: TypeAlias = tuple[tuple[Monomial, int], ...]
 class Expr:
     """A sum of terms, of which at least one is not constant. Constants are plain `int`s."""
 
-    __slots__ = ("_hash", "terms")
+    __slots__ = ("_hash", "is_named", "terms")
 
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
         self._hash = hash(terms)
+        self.is_named: bool = all(atom.is_named for monomial, _ in terms for atom in monomial)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Expr) and self._hash == other._hash and self.terms == other.terms
@@ -103,6 +104,8 @@ class Expr:
     def __add__(self, other: Dim) -> Dim:
         if not isinstance(other, int | Expr):
             return NotImplemented
+        if other == 0:
+            return self
         sums = dict(self.terms)
         for monomial, coefficient in terms_of(other):
             sums[monomial] = sums.get(monomial, 0) + coefficient
@@ -111,8 +114,8 @@ class Expr:
     def __mul__(self, other: Dim) -> Dim:
         if not isinstance(other, int | Expr):
             return NotImplemented
-        if other == 1:
-            return self
+        if isinstance(other, int):
+            return self._scaled(other)
         other_terms = terms_of(other)
         if len(self.terms) * len(other_terms) > MAX_TERMS:
             raise DimLimitError
@@ -128,8 +131,13 @@ class Expr:
     __radd__ = __add__
     __rmul__ = __mul__
 
+    def _scaled(self, factor: int) -> Dim:
+        if factor in (0, 1):
+            return self if factor else 0
+        return Expr(tuple((monomial, factor * coefficient) for monomial, coefficient in self.terms))
+
     def __neg__(self) -> Dim:
-        return Expr(tuple((monomial, -coefficient) for monomial, coefficient in self.terms))
+        return self._scaled(-1)
 
     def __sub__(self, other: Dim) -> Dim:
         return self + -other
@@ -143,6 +151,11 @@ class Expr:
 
 Dim: TypeAlias = int | Expr
 Shape: TypeAlias = tuple[Dim, ...]
+
+
+def is_named(dim: Dim) -> bool:
+    """Whether the dim is made of numbers and names alone, so that a type can state it."""
+    return isinstance(dim, int) or dim.is_named
 
 
 def symbol(name: str) -> Dim:

@@ -11,17 +11,16 @@ class Ranges:
 
     def learn(self, condition: Condition) -> None:
         """Narrows the range of a name that `condition` compares with a number, if it does."""
-        lhs, relation, rhs = condition.lhs, condition.relation, condition.rhs
-        if relation not in (Relation.AT_MOST, Relation.EQUALS):
-            return
-        if (name := symbol_name(lhs)) is not None and isinstance(rhs, int):
-            least, greatest = rhs if relation is Relation.EQUALS else 0, rhs
-        elif (name := symbol_name(rhs)) is not None and isinstance(lhs, int):
-            least, greatest = lhs, lhs if relation is Relation.EQUALS else MAX_DIM
-        else:
-            return
-        low, high = self._spans.get(name, (0, MAX_DIM))
-        self._spans[name] = max(low, least), min(high, greatest)
+        if limit := _as_limit(condition):
+            low, high = self._spans.get(limit.name, (0, MAX_DIM))
+            self._spans[limit.name] = max(low, limit.low), min(high, limit.high)
+
+    def supersede(self, condition: Condition) -> bool:
+        """Whether `condition` limits a name less strictly than others that were learnt do."""
+        if (limit := _as_limit(condition)) is None:
+            return False
+        low, high = self._spans.get(limit.name, (0, MAX_DIM))
+        return not (0 < limit.low == low or MAX_DIM > limit.high == high)
 
     def _bounded(self, *dims: Dim) -> dict[str, Dim]:
         names = (name for name in names_in(*dims) if name in self._spans)
@@ -36,3 +35,14 @@ class Ranges:
         if not self._spans or not (bounded := self._bounded(dim)):
             return dim
         return evaluate(evaluate(dim, bounded), {name: symbol(name) for name in bounded})
+
+
+def _as_limit(condition: Condition) -> Symbol | None:
+    lhs, is_equality, rhs = condition.lhs, condition.relation is Relation.EQUALS, condition.rhs
+    if not is_equality and condition.relation is not Relation.AT_MOST:
+        return None
+    if (name := symbol_name(lhs)) is not None and isinstance(rhs, int):
+        return Symbol(name, rhs if is_equality else 0, rhs)
+    if (name := symbol_name(rhs)) is not None and isinstance(lhs, int):
+        return Symbol(name, lhs, lhs if is_equality else MAX_DIM)
+    return None

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from tenon.dialects.dims.arithmetic import FUNCTIONS
-from tenon.dialects.dims.expr import Atom, Call, Dim, Read, Symbol, leaves
+from tenon.dialects.dims.expr import Atom, Call, Dim, Read, Symbol, as_atom, leaves
 
 
 def substitute(dim: Dim, replace: Callable[[Symbol | Read], Dim | None]) -> Dim:
@@ -18,11 +18,13 @@ def substitute(dim: Dim, replace: Callable[[Symbol | Read], Dim | None]) -> Dim:
 
     if isinstance(dim, int):
         return dim
+    if (atom := as_atom(dim)) is not None:
+        return value_of(atom)
     total: Dim = 0
     for monomial, coefficient in dim.terms:
         term: Dim = coefficient
-        for atom in monomial:
-            term = term * value_of(atom)
+        for factor in monomial:
+            term = term * value_of(factor)
         total = total + term
     return total
 
@@ -35,8 +37,3 @@ def evaluate(dim: Dim, sizes: Mapping[str, Dim]) -> Dim:
 def names_in(*dims: Dim) -> list[str]:
     found = (leaf.name for dim in dims for leaf in leaves(dim) if isinstance(leaf, Symbol))
     return list(dict.fromkeys(found))
-
-
-def is_named(dim: Dim) -> bool:
-    """Whether the dim is made of numbers and names alone, so that a type can state it."""
-    return isinstance(dim, int) or all(isinstance(leaf, Symbol) for leaf in leaves(dim))

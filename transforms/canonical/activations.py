@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TypeAlias
 
+from tenon.dialects.base import TensorOp
 from tenon.dialects.dtypes import FLOATS
 from tenon.dialects.numerics import GELU_CUBIC
 from tenon.dialects.tenon import binary, unary
@@ -74,8 +75,7 @@ def _polynomial(tensor: Tensor, x: Tensor, gate: Tensor, depth: int) -> _Polynom
 
 
 def _arithmetic_operands(tensor: Tensor) -> list[Tensor]:
-    owner = tensor.value.owner
-    return operands_of(tensor, type(owner)) if isinstance(owner, _ARITHMETIC) else []
+    return operands_of(tensor, TensorOp) if type(tensor.value.owner) in _ARITHMETIC else []
 
 
 def _sources(tensor: Tensor, depth: int) -> Iterator[Tensor]:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
+from tenon.dialects.dims import Dim
 from tenon.dialects.dtypes import BOOL
 from tenon.dialects.tenon import binary
 from tenon.dialects.tenon.attention import AttentionOp
@@ -19,7 +20,7 @@ from tenon.transforms.matching import (
     uniform_value,
 )
 from tenon.transforms.patterns import CANONICAL
-from tenon.transforms.recognition import Factor, claim, number, split_scale, times
+from tenon.transforms.recognition import Factor, claim, is_close, number, split_scale, times
 
 _MOST_MASKS = 4
 
@@ -71,15 +72,20 @@ def _unguarded(weights: Tensor) -> Tensor | None:
     return kept if is_guard and zero.rank <= kept.rank else None
 
 
-def _without_constant_scales(
-    tensor: Tensor, scales: tuple[Factor, ...]
-) -> tuple[Tensor, float, list[Factor]]:
-    """The tensor before its own scale, the product of the constants, and the other scales."""
+def _multiplier(scale: Factor, width: Dim) -> float | None:
+    """A weight counts only if it holds the usual scale, or its root. Any other may be learned."""
+    value = number(scale.tensor)
+    if scale.multiplier or not value or not isinstance(width, int) or width < 2:
+        return scale.multiplier
+    value = 1 / value if scale.divides else value
+    is_usual = any(is_close(value, width**power, scale.tensor.dtype) for power in (-0.5, -0.25))
+    return value if is_usual else None
+
+
+def _unscaled(tensor: Tensor, width: Dim) -> tuple[Tensor, float]:
     split = split_scale(tensor) if tensor.value.has_one_use() else None
-    if split and split[1].multiplier:
-        tensor, scales = split[0], (*scales, split[1])
-    constants = [scale.multiplier for scale in scales if scale.multiplier]
-    return tensor, math.prod(constants), [scale for scale in scales if not scale.multiplier]
+    multiplier = split and _multiplier(split[1], width)
+    return (split[0], multiplier) if split and multiplier else (tensor, 1)
 
 
 @CANONICAL.on(MatMulOp)
@@ -97,8 +103,11 @@ def recognize_attention(op: MatMulOp, weights: Tensor, value: Tensor) -> Tensor 
     keys = weights.dims[-1], value.dims[-1 if op.transpose_rhs else -2]
     if len(fills) > 1 or weights.dims[-2] != rows or columns not in keys:
         return None
-    query, query_scale, learned = _without_constant_scales(builder[product.lhs], scores.scales)
-    key, key_scale, _ = _without_constant_scales(builder[product.rhs], ())
+    width = builder[product.lhs].dims[-2 if product.transpose_lhs else -1]
+    query, query_scale = _unscaled(builder[product.lhs], width)
+    key, key_scale = _unscaled(builder[product.rhs], width)
+    learned = [scale for scale in scores.scales if not _multiplier(scale, width)]
+    fixed = (_multiplier(scale, width) or 1 for scale in scores.scales)
     kept = [*(scale.tensor for scale in learned), *(mask.tensor for mask in masks)]
     if not claim(op, [query, key, value, *kept]):
         return None
@@ -109,7 +118,7 @@ def recognize_attention(op: MatMulOp, weights: Tensor, value: Tensor) -> Tensor 
         key if product.transpose_rhs else key.move_axis(-1, -2),
         value.move_axis(-1, -2) if op.transpose_rhs else value,
         *(~mask.tensor if mask.hides_where else mask.tensor for mask in masks),
-        scale=query_scale * key_scale,
+        scale=math.prod(fixed) * query_scale * key_scale,
         fill=fills.pop() if fills else -math.inf,
         nan_to_zero=unguarded is not None,
     )
