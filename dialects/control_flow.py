@@ -173,10 +173,7 @@ class Replay:
         """`changes` are keywords of `loop`."""
         options = {**op.plain_properties(), "same_shapes": not op.changes_shapes, **changes}
         initial = [self[value] for value in op.initial]
-        return loop(self.count(op), initial, self.body(op.body), **options)
-
-    def count(self, op: AnyLoopOp) -> Tensor:
-        return self[op.count]
+        return loop(self[op.count], initial, self.body(op.body), **options)
 
     def _op(self, op: Operation) -> list[Tensor]:
         if isinstance(op, AnyIfOp):

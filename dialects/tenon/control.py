@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from xdsl.dialects.builtin import TensorType
-from xdsl.ir import Block, Region, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.irdl import operand_def, region_def, traits_def, var_operand_def, var_result_def
 from xdsl.traits import IsTerminator, NoMemoryEffect
 
@@ -255,3 +255,9 @@ class LoopOp(AnyLoopOp):
     """
 
     name = "tenon.loop"
+
+
+def enclosing_ops(op: Operation) -> list[ControlOp]:
+    """The branches and loops around an op, from the outermost inward."""
+    parent = op.parent_op()
+    return [*enclosing_ops(parent), parent] if isinstance(parent, ControlOp) else []

@@ -14,14 +14,6 @@ class IfLayer(LayerOp, AnyIfOp):
 
     name = "trt.if"
 
-    @property
-    def is_lazy(self) -> bool:
-        """Whether outer values enter by input layers, so that TensorRT may skip a branch.
-
-        The builder fails on input layers around a loop or another conditional.
-        """
-        return not any(op.regions for region in self.regions for op in region.walk())
-
     def either_size(self, check: Check, first: Dim, second: Dim) -> Dim:
         return check.equal(first, second, "TensorRT needs the same shapes from both branches")
 

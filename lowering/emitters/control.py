@@ -7,8 +7,8 @@ from xdsl.ir import Block
 
 from tenon.dialects.base import inputs_of
 from tenon.dialects.dtypes import I64
-from tenon.dialects.tenon.constants import DataOp, constant_of
-from tenon.dialects.tenon.control import NO_LIMIT, yielded
+from tenon.dialects.tenon.constants import DataOp
+from tenon.dialects.tenon.control import yielded
 from tenon.dialects.trt.control import IfLayer, LoopLayer
 from tenon.lowering.network import EMITTERS, NetworkEmitter
 
@@ -17,8 +17,9 @@ from tenon.lowering.network import EMITTERS, NetworkEmitter
 def conditional(op: IfLayer, net: NetworkEmitter) -> list[Any]:
     scope = net.network.add_if_conditional()
     scope.set_condition(net[op.condition])
+    # Only the layers that depend on one of its input layers are skipped with their branch.
     read = (value for value in inputs_of(op)[1:] if not isinstance(value.owner, DataOp))
-    outside = {value: net[value] for value in read if op.is_lazy}
+    outside = {value: net[value] for value in read}
     net.tensors.update({v: scope.add_input(tensor).get_output(0) for v, tensor in outside.items()})
     branches = [_emit_region(region.block, net) for region in op.regions]
     net.tensors.update(outside)
@@ -31,17 +32,18 @@ def loop(op: LoopLayer, net: NetworkEmitter) -> list[Any]:
     counter = op.body.block.args[0]
     recurrences = [scope.add_recurrence(net[value]) for value in op.initial]
     net.tensors.update(zip(op.carried, (r.get_output(0) for r in recurrences), strict=True))
-    is_limited = op.conditional and constant_of(op.count) != NO_LIMIT
-    if is_limited or counter.first_use is not None:
-        net.tensors[counter] = _add_counter(net, scope)
+    start, limit = _number(net, 0), net[op.count]
+    if isinstance(outer := op.parent_op(), LoopLayer):
+        # TensorRT nests a loop only in one that it depends on, so this 0 comes from that one.
+        start = _combine(net, "MIN", net[outer.body.block.args[0]], start)
+        limit = _combine(net, "SUM", limit, start)
+    net.tensors[counter] = _add_counter(net, scope, start)
     if op.conditional:
-        goes_on = net[op.carried[0]]
-        if is_limited:
-            is_early = _combine(net, "LESS", net[counter], net[op.count])
-            goes_on = _combine(net, "AND", goes_on, is_early)
+        is_early = _combine(net, "LESS", net[counter], limit)
+        goes_on = _combine(net, "AND", net[op.carried[0]], is_early)
         scope.add_trip_limit(goes_on, net.trt.TripLimit.WHILE)
     else:
-        scope.add_trip_limit(net[op.count], net.trt.TripLimit.COUNT)
+        scope.add_trip_limit(limit, net.trt.TripLimit.COUNT)
     results = _emit_region(op.body.block, net)
     for recurrence, updated in zip(recurrences, results, strict=False):
         recurrence.set_input(1, updated)
@@ -59,11 +61,14 @@ def _emit_region(block: Block, net: NetworkEmitter) -> list[Any]:
     return [net.network.add_identity(net[value]).get_output(0) for value in yielded(block)]
 
 
-def _add_counter(net: NetworkEmitter, scope: Any) -> Any:
-    zero, one = (net.add_constant(np.array(value, I64)).get_output(0) for value in (0, 1))
-    recurrence = scope.add_recurrence(zero)
-    recurrence.set_input(1, _combine(net, "SUM", recurrence.get_output(0), one))
+def _add_counter(net: NetworkEmitter, scope: Any, start: Any) -> Any:
+    recurrence = scope.add_recurrence(start)
+    recurrence.set_input(1, _combine(net, "SUM", recurrence.get_output(0), _number(net, 1)))
     return recurrence.get_output(0)
+
+
+def _number(net: NetworkEmitter, value: int) -> Any:
+    return net.add_constant(np.array(value, I64)).get_output(0)
 
 
 def _combine(net: NetworkEmitter, operation: str, lhs: Any, rhs: Any) -> Any:

@@ -1,6 +1,7 @@
 """Branches and loops. If one op inside cannot lower, the branch or loop stays on the host."""
 
 from collections.abc import Sequence
+from itertools import repeat
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, Region
@@ -12,12 +13,18 @@ from tenon.dialects.dtypes import I64
 from tenon.dialects.errors import UnsupportedError
 from tenon.dialects.requirements import requirements_of
 from tenon.dialects.tenon.constants import elements_of
-from tenon.dialects.tenon.control import AnyLoopOp, ControlOp, IfOp, LoopOp, yielded
+from tenon.dialects.tenon.control import (
+    ControlOp,
+    IfOp,
+    LoopOp,
+    enclosing_ops,
+    yielded,
+)
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.trt.control import IfLayer, LoopLayer
 from tenon.dialects.trt.layer import LayerOp
 from tenon.dialects.trt.movement import ShuffleLayer
-from tenon.dialects.types import dims_of
+from tenon.dialects.types import dims_of, dtype_of
 from tenon.lowering.legalize import LOWERING
 
 
@@ -32,27 +39,28 @@ def conditional(op: IfOp, condition: Tensor) -> Sequence[Tensor]:
     if not all(map(op.outer_dims(), (dim for dims in common for dim in dims))):
         raise UnsupportedError(_LATE_SHAPE)
 
-    shapes = [condition.builder.dims(dims) for dims in common]
+    builder = condition.builder
+    shapes = [builder.dims(dims) for dims in common]
 
-    def padded(region: Region, is_taken: Tensor) -> Body:
-        return lambda: list(map(_padded, _BranchReplay(is_taken).block(region.block), shapes))
+    def padded(region: Region) -> Body:
+        return lambda *_: list(map(_padded, Replay(builder).block(region.block), shapes))
 
-    on_true, on_false = padded(op.then_region, condition), padded(op.else_region, ~condition)
-    results = branch(condition, on_true, on_false, IfLayer)
-    _require_early_shapes(results)
+    on_true, on_false = map(padded, op.regions)
+    if _fits_a_conditional(op):
+        results = branch(condition, on_true, on_false, IfLayer)
+        _require_early_shapes(results)
+    else:
+        # Each side becomes a loop of one trip or none.
+        zeros = list(map(builder.full, common, repeat(0), map(dtype_of, op.results)))
+        results = loop(condition, zeros, on_true, same_shapes=True)
+        results = loop(~condition, results, on_false, same_shapes=True)
     return [_cut(result, spec.dims) for result, spec in zip(results, op.infer(), strict=True)]
 
 
-class _BranchReplay(Replay):
-    """TensorRT may run a branch that is not taken. A loop in it then makes no trips."""
-
-    def __init__(self, is_taken: Tensor) -> None:
-        super().__init__(is_taken.builder)
-        self._is_taken = is_taken
-
-    def count(self, op: AnyLoopOp) -> Tensor:
-        count = super().count(op)
-        return count if op.rows else self._is_taken.where(count, 0)
+def _fits_a_conditional(op: IfOp) -> bool:
+    """The builder fails on a conditional around a region, and on one inside two regions."""
+    is_innermost = not any(inner.regions for region in op.regions for inner in region.walk())
+    return is_innermost and len(enclosing_ops(op)) < 2
 
 
 def _padded(tensor: Tensor, shape: Tensor) -> Tensor:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import OpResult, SSAValue
 
 from tenon.dialects.base import inputs_of
 from tenon.dialects.control_flow import Replay, branch, loop
 from tenon.dialects.dims import is_named
 from tenon.dialects.dtypes import I64
 from tenon.dialects.tenon.constants import DataOp, DimsOp, constant_of
-from tenon.dialects.tenon.control import IfOp, LoopOp, yielded
+from tenon.dialects.tenon.control import IfOp, LoopOp, enclosing_ops, yielded
 from tenon.dialects.tenon.movement import SliceOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import dims_of, spec_of
@@ -140,19 +140,13 @@ def unroll(op: LoopOp, count: Tensor, *inputs: Tensor) -> Sequence[Tensor] | Non
 def moving_slice_to_gather(op: SliceOp, data: Tensor, window: Tensor) -> Tensor | None:
     """TensorRT must know a slice's start before the loop runs, but not a gather's indices."""
     start, size, step = op.bounds()
-    outermost = _outermost_loop(op)
-    if outermost is None or not outermost.computes(start) or outermost.computes(size):
+    loops = [outer for outer in enclosing_ops(op) if isinstance(outer, LoopOp)]
+    if not loops or not loops[0].computes(start) or loops[0].computes(size):
         return None
     builder = data.builder
     if size == 1:
         return data.gather(builder.scalar(start, I64), op.axis).unsqueeze(op.axis)
     return data.gather(builder.iota(size) * step + start, op.axis)
-
-
-def _outermost_loop(op: Operation) -> LoopOp | None:
-    if (parent := op.parent_op()) is None:
-        return None
-    return _outermost_loop(parent) or (parent if isinstance(parent, LoopOp) else None)
 
 
 def _chosen(tensors: Sequence[Tensor], positions: Sequence[int]) -> list[Tensor]:
