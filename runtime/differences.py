@@ -33,7 +33,7 @@ def compare(function: Map, pull_back: Map, point: Sequence[Array]) -> Comparison
             function([x + multiple * step for x, step in zip(point, steps, strict=True)])
             for multiple in (-2, 0, 1, 2)
         )
-        slopes = [_Slope.of(*values, rng) for values in zip(*probes, strict=True)]
+        slopes = [_slope(values, rng) for values in zip(*probes, strict=True)]
         gradients = pull_back([slope.cotangent for slope in slopes])
         analytic = sum(np.sum(g * d, where=d != 0) for g, d in zip(gradients, steps, strict=True))
     numeric = sum(np.vdot(slope.cotangent, slope.change) for slope in slopes)
@@ -55,16 +55,15 @@ class _Slope(NamedTuple):
     """Random, gives each element a like weight, and is 0 for one that cannot be judged."""
     is_smooth: bool
 
-    @staticmethod
-    def of(
-        below: Array, at: Array, half: Array, above: Array, rng: np.random.Generator
-    ) -> "_Slope":
-        change = np.nan_to_num((above - below) / 4, posinf=0, neginf=0)
-        rounding = STEP * (1e-3 * np.abs(at) + 1e-4)
-        size = np.abs(change) + np.abs(change).sum() / (change.size or 1) + rounding
-        # A kink bends the line through the probes, and a jump makes short steps steeper.
-        bend = np.abs(above - 2 * at + below) + np.abs(above - 2 * half + at)
-        is_straight = np.isfinite(at) & (bend <= 4 * TOLERANCE * size)
-        is_masked = ~np.isfinite(at) & (above == below)
-        cotangent = np.where(is_straight, rng.standard_normal(at.shape) / size, 0)
-        return _Slope(change, cotangent, bool((is_straight | is_masked).all()))
+
+def _slope(probes: Sequence[Array], rng: np.random.Generator) -> _Slope:
+    below, at, half, above = probes
+    change = np.nan_to_num((above - below) / 4, posinf=0, neginf=0)
+    rounding = STEP * (1e-3 * np.abs(at) + 1e-4)
+    size = np.abs(change) + np.abs(change).sum() / (change.size or 1) + rounding
+    # A kink bends the line through the probes, and a jump makes short steps steeper.
+    bend = np.abs(above - 2 * at + below) + np.abs(above - 2 * half + at)
+    is_straight = np.isfinite(at) & (bend <= 4 * TOLERANCE * size)
+    is_masked = ~np.isfinite(at) & (above == below)
+    cotangent = np.where(is_straight, rng.standard_normal(at.shape) / size, 0)
+    return _Slope(change, cotangent, bool((is_straight | is_masked).all()))

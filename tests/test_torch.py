@@ -74,12 +74,19 @@ def test_python_branches_on_sizes_are_traced_again():
 
 def test_nested_arguments_and_results():
     def function(self, pair, *, scale):
-        return {"sum": (self.layer(pair[0]) + pair[1]) * scale, "best": (pair[0].argmax(1), None)}
+        return {
+            "sum": (self.layer(pair[0]) + pair[1]) * scale,
+            "best": (pair[0].argmax(1), None),
+            "same": [pair[1], pair[1]],
+        }
 
     module, x = Formula(function), torch.randn(3, 4)
     compiled = tenon.torch.compile(module, ([x, x],), {"scale": 2}, backend="numpy")
     for scale in (2, 3):
         torch.testing.assert_close(compiled([x, -x], scale=scale), module([x, -x], scale=scale))
+    with pytest.raises(tenon.TenonError, match=r"tensors or plain values, .* not ndarray"):
+        compiled([x, x.numpy()], scale=2)
+    assert torch.equal(copy.deepcopy(compiled).module.layer.bias, module.layer.bias)
 
 
 def test_detach_and_no_grad_stop_gradients():

@@ -72,7 +72,7 @@ def call_function(
             if weights and op.label in weights:
                 stand_ins[op.results[0]] = weights[op.label].value
             elif (twin := shared.get(op.label)) and twin.data == op.data:
-                twin.detach()
+                body.detach_op(twin)
                 Rewriter.insert_op(twin, InsertPoint.at_start(body))
                 stand_ins[op.results[0]] = twin.result
         if stand_ins.keys().isdisjoint(op.results):

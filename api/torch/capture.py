@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from functools import lru_cache
+from types import NoneType
 from typing import Any, NamedTuple
 
 import torch
@@ -20,6 +22,9 @@ from tenon.torch.training import TrainingMode, custom_backwards
 from tenon.transforms.canonicalize import canonicalize
 from tenon.transforms.grad import flat_entry_function, select_outputs
 
+_LEAVES = (torch.Tensor, torch.dtype, torch.device, int, float, str, Enum, NoneType)
+"""Any other object could hide a tensor, or change between calls."""
+
 
 class Nest(NamedTuple):
     """Nested containers, with a hole for each tensor."""
@@ -30,6 +35,12 @@ class Nest(NamedTuple):
     @staticmethod
     def split(tree: Any) -> tuple[Nest, list[torch.Tensor]]:
         leaves, structure = pytree.tree_flatten(tree)
+        for leaf in leaves:
+            if not isinstance(leaf, _LEAVES):
+                raise TenonError(
+                    "arguments and results must be tensors or plain values, in tuples, lists and "
+                    f"dicts, not {type(leaf).__name__}"
+                )
         holes = tuple(torch.Tensor if torch.is_tensor(leaf) else leaf for leaf in leaves)
         return Nest(structure, holes), list(filter(torch.is_tensor, leaves))
 
@@ -57,7 +68,7 @@ class Call:
             (t.device.index for t in (*self.inputs, *self.state.values()) if t.is_cuda), None
         )
 
-    def key(self) -> Hashable:
+    def key(self) -> tuple[Any, ...]:
         """All that a trace relies on, but for the sizes of the inputs."""
         return (
             self.gpu,
@@ -86,7 +97,7 @@ class _Pure(torch.nn.Module):
     def __init__(self, call: Call, notes: dict[str, Any]) -> None:
         super().__init__()
         # In a closure, since the exporter restores the attributes of a module after a trace.
-        self._context = lambda: (call, notes)
+        self._context: Callable[[], tuple[Call, dict[str, Any]]] = lambda: (call, notes)
 
     def forward(self, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
         call, notes = self._context()
@@ -96,9 +107,8 @@ class _Pure(torch.nn.Module):
             result = torch.func.functional_call(call.module, state, *call.arguments.filled(inputs))
         notes["outputs"], outputs = Nest.split(result)
         notes["opaque"] = custom_backwards(outputs)
-        if any(isinstance(leaf, torch.SymInt | torch.SymFloat) for leaf in notes["outputs"].leaves):
-            raise TenonError("the module returns a size as a Python number; return a tensor")
-        return (*outputs, *state.values(), *inputs)
+        # Copies, since ONNX cannot name one tensor as two outputs.
+        return tuple(tensor.clone() for tensor in (*outputs, *state.values(), *inputs))
 
 
 def capture(call: Call, dynamic: Collection[tuple[int, int]]) -> Capture:
@@ -120,7 +130,8 @@ def capture(call: Call, dynamic: Collection[tuple[int, int]]) -> Capture:
 def _export(pure: _Pure, call: Call, dynamic: Collection[tuple[int, int]]) -> Any:
     axes: list[dict[int, Any]] = [{} for _ in (*call.state, *call.inputs)]
     for position, axis in dynamic:
-        axes[len(call.state) + position][axis] = torch.export.Dim.AUTO
+        if call.inputs[position].shape[axis] > 1:  # The exporter fixes the sizes 0 and 1.
+            axes[len(call.state) + position][axis] = torch.export.Dim.AUTO
     unique = UniqueNames(call.state)
     names = [*call.state, *(unique.claim(f"input{i}") for i in range(len(call.inputs)))]
     try:

@@ -36,6 +36,10 @@ class CompiledModule(torch.nn.Module):
         self._options: dict[str, Any] = {"precision": precision, "require_full": require_full}
         self._families: dict[Hashable, _Family] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle leaves the traces behind."""
+        return {**super().__getstate__(), "_families": {}}
+
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         call = Call.of(self.module, args, kwargs)
         captured, stage = self.trace_for(call)
