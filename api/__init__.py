@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tenon.derivatives import stop_gradient as stop_gradient
     from tenon.dialects.errors import TenonError as TenonError
     from tenon.dialects.tracing import trace as trace
+    from tenon.embedding import emit_network as emit_network
     from tenon.files import load as load
     from tenon.files import save as save
     from tenon.optimizing import optimize as optimize
@@ -29,6 +30,7 @@ _NAMES_BY_MODULE = {
     "derivatives": ("check_grad", "grad", "hvp", "jacobian", "jvp", "stop_gradient"),
     "dialects.errors": ("TenonError",),
     "dialects.tracing": ("trace",),
+    "embedding": ("emit_network",),
     "files": ("load", "save"),
     "optimizing": ("optimize",),
 }
