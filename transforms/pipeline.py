@@ -8,8 +8,6 @@ from xdsl.passes import ModulePass
 
 from tenon.dialects.functions import functions_in
 from tenon.dialects.garbage import collector_paused
-from tenon.dialects.tenon.attention import AttentionOp
-from tenon.dialects.tenon.matmul import MatMulOp
 from tenon.transforms.canonicalize import FreezeWeightsPass, canonicalize, simplify
 from tenon.transforms.grad import ExpandGradPass
 from tenon.transforms.speed.siblings import merge_siblings
@@ -42,10 +40,7 @@ class SpeedPass(ModulePass):
     @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in functions_in(op):
-            has_products = any(
-                isinstance(inner, MatMulOp | AttentionOp) for inner in function.walk()
-            )
-            if has_products and len(function.body.blocks) == 1:
+            if len(function.body.blocks) == 1:
                 canonicalize(function, SPEED)
                 merge_siblings(function)
                 canonicalize(function, ALIGNMENT)

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import reduce
+from itertools import count
 
 from tenon.dialects.dims.expr import (
     Call,
@@ -17,12 +18,16 @@ from tenon.dialects.dims.expr import (
 )
 
 _PROOF_DEPTH = 4
+_PROOF_STEPS = 256
+"""A proof gives up after this many cases, so that no expression takes long."""
 
 
 def at_most(lhs: Dim, rhs: Dim) -> bool:
     """Whether `lhs <= rhs` is proved. False means "not proved"."""
     slack = rhs - lhs
-    return slack >= 0 if isinstance(slack, int) else _is_nonnegative(slack, _PROOF_DEPTH)
+    if isinstance(slack, int):
+        return slack >= 0
+    return _is_nonnegative(slack, _PROOF_DEPTH, count())
 
 
 def can_equal(lhs: Dim, rhs: Dim) -> bool:
@@ -37,15 +42,17 @@ def can_equal(lhs: Dim, rhs: Dim) -> bool:
     return offset % stride == 0 and not at_most(1, difference) and not at_most(difference, -1)
 
 
-def _is_nonnegative(dim: Dim, depth: int) -> bool:
+def _is_nonnegative(dim: Dim, depth: int, steps: Iterator[int]) -> bool:
     low, high = bounds(dim)
     if low >= 0 or high < 0 or depth == 0:
         return low >= 0
     for monomial, coefficient in terms_of(dim):
         if len(monomial) == 1 and isinstance(call := monomial[0], Call):
+            if next(steps) >= _PROOF_STEPS:
+                break
             rest = dim - coefficient * call.as_dim()
             for cases in _lower_estimates(rest, coefficient, call):
-                if all(_is_nonnegative(case, depth - 1) for case in cases):
+                if all(_is_nonnegative(case, depth - 1, steps) for case in cases):
                     return True
     return False
 
@@ -161,6 +168,8 @@ def exact_quotient(numerator: Dim, divisor: Dim) -> Dim | None:
     leading, leading_coefficient = terms_of(divisor)[0]
     quotient: Dim = 0
     while numerator != 0:
+        if len(terms_of(quotient)) > _PROOF_STEPS:
+            return None
         monomial, coefficient = terms_of(numerator)[0]
         if coefficient % leading_coefficient or not Counter(leading) <= Counter(monomial):
             return None

@@ -14,6 +14,7 @@ from tenon.dialects.dims.arithmetic import (
     can_equal,
     cancel,
     is_capped,
+    mod,
     shared_factors,
 )
 from tenon.dialects.dims.expr import Call, Dim, as_atom, from_terms, terms_of
@@ -75,6 +76,8 @@ class Condition:
         rhs = from_terms({monomial: -c // common for monomial, c in terms if c < 0})
         if relation is Relation.AT_MOST and (undivided := _without_division(lhs, rhs)):
             return undivided.simplified()
+        if relation is Relation.EQUALS and (remainder := _as_remainder(lhs - rhs)):
+            return Condition(remainder, relation, 0)
         if relation is Relation.EQUALS and isinstance(lhs, int):
             lhs, rhs = rhs, lhs
         return Condition(lhs, relation, rhs)
@@ -106,3 +109,13 @@ def _without_division(lhs: Dim, rhs: Dim) -> Condition | None:
     if isinstance(lhs, int):
         return Condition(lhs * divisor, Relation.AT_MOST, numerator)
     return Condition(numerator, Relation.AT_MOST, (rhs + 1) * divisor - 1)
+
+
+def _as_remainder(difference: Dim) -> Dim:
+    """`n - 3*(n floordiv 3)`, or its negation, is `n mod 3`. Anything else gives 0."""
+    for monomial, _ in terms_of(difference):
+        match monomial:
+            case [Call(function="floordiv", arguments=(numerator, int(divisor))) as call]:
+                if numerator - divisor * call.as_dim() in (difference, -difference):
+                    return mod(numerator, divisor)
+    return 0

@@ -9,7 +9,9 @@ from tenon.dialects.errors import TenonError
 
 MAX_DIM = 2**31 - 1
 """The longest axis. Proofs rely on it, so inputs are checked against it."""
-MAX_TERMS = 4096
+MAX_TERMS = 1024
+MAX_FACTORS = 256
+MAX_COEFFICIENT_BITS = 1024
 MAX_TEXT = 1 << 16
 INT64_RANGE = (-(2**63), 2**63 - 1)
 
@@ -17,7 +19,8 @@ INT64_RANGE = (-(2**63), 2**63 - 1)
 class DimLimitError(TenonError):
     def __init__(self) -> None:
         super().__init__(
-            f"a shape expression grows past the limit of {MAX_TERMS} terms or {MAX_TEXT} characters"
+            f"a shape expression grows past the limit of {MAX_TERMS} terms, {MAX_FACTORS} factors "
+            f"in a term, {MAX_COEFFICIENT_BITS} bits in a number or {MAX_TEXT} characters"
         )
 
 
@@ -91,6 +94,10 @@ class Expr:
     __slots__ = ("_hash", "is_named", "terms")
 
     def __init__(self, terms: Terms) -> None:
+        if len(terms) > MAX_TERMS or len(terms[0][0]) > MAX_FACTORS:
+            raise DimLimitError
+        if any(coefficient.bit_length() > MAX_COEFFICIENT_BITS for _, coefficient in terms):
+            raise DimLimitError
         self.terms = terms
         self._hash = hash(terms)
         self.is_named: bool = all(atom.is_named for monomial, _ in terms for atom in monomial)
@@ -117,7 +124,7 @@ class Expr:
         if isinstance(other, int):
             return self._scaled(other)
         other_terms = terms_of(other)
-        if len(self.terms) * len(other_terms) > MAX_TERMS:
+        if len(self.terms) * len(other_terms) > 4 * MAX_TERMS:
             raise DimLimitError
         products: dict[Monomial, int] = {}
         for left, left_coefficient in self.terms:
@@ -208,7 +215,10 @@ def leaves(dim: Dim) -> Iterator[Symbol | Read]:
 
 def complexity(dim: Dim) -> int:
     """About the length of the dim's text."""
-    return sum(len(atom.key) for monomial, _ in terms_of(dim) for atom in monomial)
+    return sum(
+        coefficient.bit_length() // 2 + sum(len(atom.key) for atom in monomial)
+        for monomial, coefficient in terms_of(dim)
+    )
 
 
 def bounds(dim: Dim) -> tuple[int, int]:

@@ -1,0 +1,104 @@
+// RUN: tenon-opt %s --split-input-file -p tenon-speed | filecheck %s
+
+// CHECK-LABEL: @scale_weights_before(
+// CHECK-NEXT: %0 = tenon.weight label = w data = <[1.0, 2.0, 3.0, 4.0] : tensor<2x2xf32>>
+// CHECK-NEXT: %1 = tenon.weight label = b data = <[1.0, 2.0] : tensor<2xf32>>
+// CHECK-NEXT: %2 = tenon.constant data = <[0.5] : tensor<f32>>
+// CHECK-NEXT: %3 = tenon.mul %0, %2
+// CHECK-NEXT: %4 = tenon.matmul %x, %3
+// CHECK-NEXT: %5 = tenon.mul %1, %2
+// CHECK-NEXT: %6 = tenon.add %4, %5
+// CHECK-NEXT: return %6 :
+func.func @scale_weights_before(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
+  %0 = tenon.weight label = w data = <[1.0, 2.0, 3.0, 4.0] : tensor<2x2xf32>> : () -> tensor<2x2xf32>
+  %1 = tenon.matmul %x, %0 : (tensor<3x2xf32>, tensor<2x2xf32>) -> tensor<3x2xf32>
+  %2 = tenon.weight label = b data = <[1.0, 2.0] : tensor<2xf32>> : () -> tensor<2xf32>
+  %3 = tenon.add %1, %2 : (tensor<3x2xf32>, tensor<2xf32>) -> tensor<3x2xf32>
+  %4 = tenon.constant data = <[0.5] : tensor<f32>> : () -> tensor<f32>
+  %5 = tenon.mul %3, %4 : (tensor<3x2xf32>, tensor<f32>) -> tensor<3x2xf32>
+  return %5 : tensor<3x2xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @scale_weights_after(
+// CHECK-NEXT: %0 = tenon.weight label = w data = <[1.0, 2.0, 3.0, 4.0] : tensor<2x2xf32>>
+// CHECK-NEXT: %1 = tenon.constant data = <[0.5] : tensor<f32>>
+// CHECK-NEXT: %2 = tenon.mul %0, %1
+// CHECK-NEXT: %3 = tenon.matmul %x, %2
+// CHECK-NEXT: return %3 :
+func.func @scale_weights_after(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
+  %0 = tenon.constant data = <[0.5] : tensor<f32>> : () -> tensor<f32>
+  %1 = tenon.mul %x, %0 : (tensor<3x2xf32>, tensor<f32>) -> tensor<3x2xf32>
+  %2 = tenon.weight label = w data = <[1.0, 2.0, 3.0, 4.0] : tensor<2x2xf32>> : () -> tensor<2x2xf32>
+  %3 = tenon.matmul %1, %2 : (tensor<3x2xf32>, tensor<2x2xf32>) -> tensor<3x2xf32>
+  return %3 : tensor<3x2xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @scale_queries(
+// CHECK-NEXT: %0 = tenon.constant data = <[0.5] : tensor<f32>>
+// CHECK-NEXT: %1 = tenon.mul %q, %0
+// CHECK-NEXT: %2 = tenon.attention %1, %q, %q
+// CHECK-NEXT: return %2 :
+func.func @scale_queries(%q: tensor<3x2xf32>) -> tensor<3x2xf32> {
+  %0 = tenon.attention %q, %q, %q scale = 5.000000e-01 : f64 : (tensor<3x2xf32>, tensor<3x2xf32>, tensor<3x2xf32>) -> tensor<3x2xf32>
+  return %0 : tensor<3x2xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @merge_siblings(
+// CHECK-NEXT: %0 = tenon.weight label = v data = <[1.0, 2.0] : tensor<2x1xf32>>
+// CHECK-NEXT: %1 = tenon.weight label = w data = <[1.0, 2.0, 3.0, 4.0] : tensor<2x2xf32>>
+// CHECK-NEXT: %2 = tenon.concat %0, %1 axis = 1
+// CHECK-NEXT: %3 = tenon.matmul %x, %2
+// CHECK-NEXT: %4 = tenon.constant data = <[0, 1, 1] : tensor<3xi64>>
+// CHECK-NEXT: %5 = tenon.slice %3, %4 axis = 1
+// CHECK-NEXT: %6 = tenon.constant data = <[1, 2, 1] : tensor<3xi64>>
+// CHECK-NEXT: %7 = tenon.slice %3, %6 axis = 1
+// CHECK-NEXT: return %5, %7 :
+func.func @merge_siblings(%x: tensor<3x2xf32>) -> (tensor<3x1xf32>, tensor<3x2xf32>) {
+  %0 = tenon.weight label = v data = <[1.0, 2.0] : tensor<2x1xf32>> : () -> tensor<2x1xf32>
+  %1 = tenon.matmul %x, %0 : (tensor<3x2xf32>, tensor<2x1xf32>) -> tensor<3x1xf32>
+  %2 = tenon.weight label = w data = <[1.0, 2.0, 3.0, 4.0] : tensor<2x2xf32>> : () -> tensor<2x2xf32>
+  %3 = tenon.matmul %x, %2 : (tensor<3x2xf32>, tensor<2x2xf32>) -> tensor<3x2xf32>
+  return %1, %3 : tensor<3x1xf32>, tensor<3x2xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @join_summed_products(
+// CHECK-NEXT: %0 = tenon.weight label = v data = <[1.0, 2.0] : tensor<1x2xf32>>
+// CHECK-NEXT: %1 = tenon.weight label = w data = <[1.0, 2.0, 3.0, 4.0] : tensor<2x2xf32>>
+// CHECK-NEXT: %2 = tenon.concat %x, %y axis = 1
+// CHECK-NEXT: %3 = tenon.concat %0, %1 axis = 0
+// CHECK-NEXT: %4 = tenon.matmul %2, %3
+// CHECK-NEXT: return %4 :
+func.func @join_summed_products(%x: tensor<3x1xf32>, %y: tensor<3x2xf32>) -> tensor<3x2xf32> {
+  %0 = tenon.weight label = v data = <[1.0, 2.0] : tensor<1x2xf32>> : () -> tensor<1x2xf32>
+  %1 = tenon.matmul %x, %0 : (tensor<3x1xf32>, tensor<1x2xf32>) -> tensor<3x2xf32>
+  %2 = tenon.weight label = w data = <[1.0, 2.0, 3.0, 4.0] : tensor<2x2xf32>> : () -> tensor<2x2xf32>
+  %3 = tenon.matmul %y, %2 : (tensor<3x2xf32>, tensor<2x2xf32>) -> tensor<3x2xf32>
+  %4 = tenon.add %1, %3 : (tensor<3x2xf32>, tensor<3x2xf32>) -> tensor<3x2xf32>
+  return %4 : tensor<3x2xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @join_padded_parts(
+// CHECK-NEXT: %0 = tenon.concat %y, %x axis = 0
+// CHECK-NEXT: return %0 :
+func.func @join_padded_parts(%x: tensor<3xf32>, %y: tensor<2xf32>) -> tensor<5xf32> {
+  %0 = tenon.constant data = <[0.0] : tensor<f32>> : () -> tensor<f32>
+  %1 = tenon.constant data = <[2] : tensor<1xi64>> : () -> tensor<1xi64>
+  %2 = tenon.constant data = <[0.0, 0.0] : tensor<2xf32>> : () -> tensor<2xf32>
+  %3 = tenon.concat %2, %x axis = 0 : (tensor<2xf32>, tensor<3xf32>) -> tensor<5xf32>
+  %4 = tenon.constant data = <[0.0] : tensor<f32>> : () -> tensor<f32>
+  %5 = tenon.constant data = <[3] : tensor<1xi64>> : () -> tensor<1xi64>
+  %6 = tenon.constant data = <[0.0, 0.0, 0.0] : tensor<3xf32>> : () -> tensor<3xf32>
+  %7 = tenon.concat %y, %6 axis = 0 : (tensor<2xf32>, tensor<3xf32>) -> tensor<5xf32>
+  %8 = tenon.add %3, %7 : (tensor<5xf32>, tensor<5xf32>) -> tensor<5xf32>
+  return %8 : tensor<5xf32>
+}
