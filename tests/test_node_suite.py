@@ -10,9 +10,9 @@ from support.node_suite import node_cases, run_case
 COUNTED_RELEASE = "1.24"
 
 
-def assert_outcomes(target, least_right, stride=1):
+def assert_outcomes(target, least_right, stride=1, dynamic=False):
     cases = list(node_cases().items())[::stride]
-    outcomes = {name: run_case(case, target) for name, case in cases}
+    outcomes = {name: run_case(case, target, dynamic) for name, case in cases}
     assert {n: o.reason for n, o in outcomes.items() if o.kind in ("wrong", "crash")} == {}
     if onnx.__version__.startswith(COUNTED_RELEASE):
         assert Counter(outcome.kind for outcome in outcomes.values())["right"] >= least_right
@@ -21,6 +21,10 @@ def assert_outcomes(target, least_right, stride=1):
 @pytest.mark.parametrize("backend", ["numpy", "trt-sim"])
 def test_interpreted(backend):
     assert_outcomes(backend, 2100)
+
+
+def test_a_sample_with_named_dims():
+    assert_outcomes("trt-sim", 270, stride=7, dynamic=True)
 
 
 @pytest.mark.builder

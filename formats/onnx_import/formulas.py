@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from tenon.dialects.decompositions import at_least_f32
 from tenon.dialects.dtypes import F32, F64, FLOATS
 from tenon.dialects.tenon.autodiff import StopGradientOp
 from tenon.dialects.tenon.unary import IsInfOp, IsNanOp
@@ -13,16 +14,8 @@ from tenon.dialects.tensor import Operand, Tensor
 def wide_float(x: Tensor) -> Tensor:
     """Narrow floats as f32, and integers as the float type that holds them best."""
     if x.dtype in FLOATS:
-        return x.cast(F32) if x.dtype.itemsize < 4 else x
+        return at_least_f32(x)
     return x.cast(F32 if x.dtype.itemsize < 4 else F64)
-
-
-def scaled(x: Tensor, factor: float) -> Tensor:
-    if factor == 1:
-        return x
-    if x.dtype in FLOATS or factor == int(factor):
-        return x * factor
-    return (wide_float(x) * factor).cast(x.dtype)
 
 
 def clip(x: Tensor, low: Operand | None, high: Operand | None) -> Tensor:

@@ -1,6 +1,6 @@
 """Log-softmax, for which TensorRT has no layer."""
 
-from tenon.dialects.dtypes import F32
+from tenon.dialects.decompositions import at_least_f32
 from tenon.dialects.formulas import log1p
 from tenon.dialects.tenon.normalization import LogSoftmaxOp
 from tenon.dialects.tensor import Tensor
@@ -9,7 +9,7 @@ from tenon.lowering.legalize import LOWERING
 
 @LOWERING.on(LogSoftmaxOp)
 def log_softmax(op: LogSoftmaxOp, data: Tensor) -> Tensor:
-    wide, axes = data.cast(F32) if data.dtype.itemsize < 4 else data, [op.axis]
+    wide, axes = at_least_f32(data), [op.axis]
     shifted = wide - wide.reduce("max", axes, keepdims=True)
     # The peak's own 1 stays out of the sum, where it would round the other terms away.
     peaks = shifted.equals(0).cast(wide.dtype)

@@ -20,7 +20,8 @@ def _has_layer(op: QuantizeOp | DequantizeOp, builder: TensorBuilder) -> bool:
 @LOWERING.on(QuantizeOp)
 def quantize(op: QuantizeOp, data: Tensor, scale: Tensor, zero_point: Tensor) -> Tensor:
     def dequantizes(user: Operation) -> bool:
-        return isinstance(user, DequantizeOp) and _has_layer(user, data.builder)
+        is_beside = user.parent is op.parent
+        return is_beside and isinstance(user, DequantizeOp) and _has_layer(user, data.builder)
 
     if _has_layer(op, data.builder) and all(dequantizes(use.operation) for use in op.result.uses):
         return data.apply(QuantizeLayer, scale, dtype=zero_point.dtype, **op.plain_properties())

@@ -1,12 +1,13 @@
 """Activations. At a kink, each has the gradient that PyTorch gives."""
 
+from tenon.dialects.decompositions import scaled
 from tenon.dialects.formulas import expm1
 from tenon.dialects.tenon.normalization import LogSoftmaxOp, SoftmaxOp
 from tenon.dialects.tenon.unary import AbsOp, GeluOp, SigmoidOp, SoftplusOp, TanhOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import volume
 from tenon.formats.onnx_import.axes import fixed_axis
-from tenon.formats.onnx_import.formulas import first_maximum, scaled
+from tenon.formats.onnx_import.formulas import first_maximum
 from tenon.formats.onnx_import.node import Node, converts
 
 

@@ -1,12 +1,12 @@
 """onnxruntime's fusions of products, activations and normalizations, taken apart again."""
 
+from tenon.dialects.decompositions import scaled
 from tenon.dialects.dtypes import I32
 from tenon.dialects.tenon.normalization import LayerNormOp
 from tenon.dialects.tenon.unary import GeluOp, SigmoidOp
 from tenon.dialects.tensor import Tensor
 from tenon.formats.onnx_import.contributed import attributes_of, converts_microsoft, plus, standard
 from tenon.formats.onnx_import.converters.products import matmul
-from tenon.formats.onnx_import.formulas import scaled
 from tenon.formats.onnx_import.node import Node, converts
 
 _EPSILON = 1e-12

@@ -1,5 +1,6 @@
 """onnxruntime's ops on 8-bit activations, as quantization around the standard's ops."""
 
+from tenon.dialects.decompositions import scaled
 from tenon.dialects.dtypes import F32
 from tenon.dialects.tensor import Tensor
 from tenon.formats.onnx_import.contributed import (
@@ -11,7 +12,6 @@ from tenon.formats.onnx_import.contributed import (
 )
 from tenon.formats.onnx_import.converters.microsoft_fusions import embed_layer_norm
 from tenon.formats.onnx_import.converters.quantization import dequantize, integer_matmul, quantize
-from tenon.formats.onnx_import.formulas import scaled
 from tenon.formats.onnx_import.node import Node
 
 converts_microsoft("QuantizeLinear")(quantize)

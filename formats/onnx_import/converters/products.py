@@ -3,13 +3,15 @@
 import re
 from collections import Counter
 
+from tenon.dialects.decompositions import scaled
+from tenon.dialects.dtypes import FLOATS
 from tenon.dialects.einsum import einsum
 from tenon.dialects.errors import TenonError
 from tenon.dialects.tenon.binary import ModOp
 from tenon.dialects.tenon.matmul import MatMulOp
 from tenon.dialects.tenon.unary import AbsOp
 from tenon.dialects.tensor import Tensor
-from tenon.formats.onnx_import.formulas import first_maximum, scaled, wide_float
+from tenon.formats.onnx_import.formulas import first_maximum, wide_float
 from tenon.formats.onnx_import.node import Node, converts
 
 
@@ -25,8 +27,14 @@ def gemm(node: Node, lhs: Tensor, rhs: Tensor, bias: Tensor | None = None) -> Te
     product = lhs.with_rank(2).apply(
         MatMulOp, rhs, transpose_lhs=node["transA"] and lhs.rank > 1, transpose_rhs=node["transB"]
     )
-    product = scaled(product.squeeze(0) if lhs.rank == 1 else product, node["alpha"])
-    return product + scaled(bias, node["beta"]) if bias and node["beta"] else product
+    product = product.squeeze(0) if lhs.rank == 1 else product
+    alpha, beta = node["alpha"], node["beta"] if bias else 0
+    if lhs.dtype not in FLOATS and (alpha % 1 or beta % 1):
+        product = wide_float(product)
+    result = scaled(product, alpha)
+    if bias and beta:
+        result += scaled(bias.cast(result.dtype), beta)
+    return result.cast(lhs.dtype)
 
 
 _TERM = r"[a-zA-Z]*(?:\.\.\.[a-zA-Z]*)?"

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+from tenon.dialects.decompositions import scaled
 from tenon.dialects.dims import Dim
 from tenon.dialects.dtypes import BOOL, F32, F64, I32, DType
 from tenon.dialects.tenon.normalization import SoftmaxOp
 from tenon.dialects.tenon.random import SEEDS, UNSEEDED, RandomOp
 from tenon.dialects.tenon.reductions import CumSumOp
 from tenon.dialects.tensor import Tensor
-from tenon.formats.onnx_import.formulas import scaled, wide_float
+from tenon.formats.onnx_import.formulas import wide_float
 from tenon.formats.onnx_import.node import Node, converts
 from tenon.formats.onnx_import.values import known_value
 
