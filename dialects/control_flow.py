@@ -23,10 +23,14 @@ from tenon.dialects.tenon.control import (
     IfOp,
     LoopOp,
     YieldOp,
+    enclosing_ops,
     yielded,
 )
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import dims_of, spec_of, tensor_type
+
+MAX_LOOP_DEPTH = 8
+"""A body may be traced several times, so the work grows exponentially with the depth."""
 
 Body: TypeAlias = Callable[..., Sequence[Tensor]]
 """Builds the ops of a region from its arguments, and gives what the region yields."""
@@ -42,7 +46,7 @@ def branch(
     builder, condition = condition.builder, condition.reshape(())
     if (known := condition.constant) is not None:
         return list(on_true() if known else on_false())
-    regions = [_trace_region(builder, [], body) for body in (on_true, on_false)]
+    regions = [_trace_region(builder, op_type, [], body) for body in (on_true, on_false)]
     return builder.emit_all(op_type, condition, regions=regions)
 
 
@@ -63,10 +67,11 @@ def loop(
     `same_shapes`, such a change is an error instead.
     """
     builder, count = count.builder, count.reshape(()).cast(I64)
-    specs = [spec_of(tensor.value) for tensor in carried]
-    types = [builder.type_for(spec) for spec in specs]
+    if op_type is LoopOp and not same_shapes and _loop_depth(builder) >= MAX_LOOP_DEPTH:
+        raise UnsupportedError(f"loops are nested more than {MAX_LOOP_DEPTH} deep")
+    types = [builder.type_for(spec_of(tensor.value)) for tensor in carried]
     while True:
-        region = _trace_region(builder, [tensor_type(*COUNTER), *types], body)
+        region = _trace_region(builder, op_type, [tensor_type(*COUNTER), *types], body)
         results = yielded(region.block)
         if len(results) < len(carried):
             raise TenonError(f"the body gives {len(results)} values for {len(carried)} carried")
@@ -78,6 +83,12 @@ def loop(
     shapes = [row_shape(builder, dims_of(row)) for row in results[len(carried) :]]
     options = {"conditional": conditional, "reverse": reverse}
     return builder.emit_all(op_type, count, *carried, *shapes, regions=[region], **options)
+
+
+def _loop_depth(builder: TensorBuilder) -> int:
+    parent = builder.point.block.parent_op()
+    around = [] if parent is None else [*enclosing_ops(parent), parent]
+    return sum(isinstance(op, AnyLoopOp) for op in around)
 
 
 def _settled_type(argument: SSAValue, updated: SSAValue) -> TensorType:
@@ -116,9 +127,11 @@ def resized(tensor: Tensor, dims: Shape) -> Tensor:
     return tensor
 
 
-def _trace_region(builder: TensorBuilder, types: Sequence[TensorType], body: Body) -> Region:
+def _trace_region(
+    builder: TensorBuilder, op_type: type[TensorOp], types: Sequence[TensorType], body: Body
+) -> Region:
     block = Block(arg_types=types)
-    with _inside(builder, block):
+    with _inside(builder, op_type, block):
         results = body(*(builder[argument] for argument in block.args))
         block.add_op(YieldOp.create(operands=[tensor.value for tensor in results]))
     for op in list(reversed(block.ops))[1:]:
@@ -128,10 +141,10 @@ def _trace_region(builder: TensorBuilder, types: Sequence[TensorType], body: Bod
 
 
 @contextmanager
-def _inside(builder: TensorBuilder, block: Block) -> Iterator[None]:
+def _inside(builder: TensorBuilder, op_type: type[TensorOp], block: Block) -> Iterator[None]:
     """Makes the builder, and so every tensor of it, build in `block`."""
     # The block stands in the function meanwhile, so that outer dims can be read from it.
-    holder = LoopOp.create(regions=[region := Region(block)])
+    holder = op_type.create(regions=[region := Region(block)])
     Rewriter.insert_op(holder, builder.point)
     outer = builder.point, builder.created, builder.location
     builder.point, builder.created = InsertPoint.at_end(block), []

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, StringAttr, TensorType
 from xdsl.dialects.func import FuncOp, ReturnOp
-from xdsl.ir import Block, OpResult, Region, SSAValue
+from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 
 from tenon.dialects.dims import symbol_name
 from tenon.dialects.errors import TenonError
@@ -29,6 +29,12 @@ def entry_function(module: ModuleOp) -> FuncOp:
     if len(candidates) != 1 or len(candidates[0].body.blocks) != 1:
         raise TenonError("the module needs a function @main, or one public function, of one block")
     return candidates[0]
+
+
+def enclosing_function(op: Operation) -> FuncOp:
+    parent = op.parent_op()
+    assert parent is not None
+    return parent if isinstance(parent, FuncOp) else enclosing_function(parent)
 
 
 def make_function(

@@ -60,12 +60,15 @@ class Ledger:
     def __len__(self) -> int:
         return len(self._entries)
 
+    def implies(self, condition: Condition) -> bool:
+        return condition in self._entries or bool(self.ranges.decide(condition))
+
     def settle(self, op: Operation, requirements: Iterable[Requirement]) -> bool:
         """Enters the op's conditions, and tells whether none is left for the op alone to check."""
         is_settled = True
         for requirement in requirements:
             condition = requirement.condition
-            if condition in self._entries or self.ranges.decide(condition):
+            if self.implies(condition):
                 continue
             sides = condition.lhs, condition.rhs
             is_on_inputs = all(map(is_named, sides)) and self._names.issuperset(names_in(*sides))

@@ -55,7 +55,8 @@ class ControlOp(TensorOp):
 
     def outer_dims(self) -> Callable[[Dim], bool]:
         """Tells whether a dim inside the regions is already known before the op runs."""
-        names = {name for value in inputs_of(self) for name in names_in(*dims_of(value))}
+        known = ((*dims_of(value), *(elements_of(value) or ())) for value in inputs_of(self))
+        names = {name for dims in known for name in names_in(*dims)}
         return lambda dim: is_named(dim) and names.issuperset(names_in(dim))
 
     def computes(self, dim: Dim) -> bool:

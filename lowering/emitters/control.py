@@ -23,7 +23,8 @@ def conditional(op: IfLayer, net: NetworkEmitter) -> list[Any]:
     net.tensors.update({v: scope.add_input(tensor).get_output(0) for v, tensor in outside.items()})
     branches = [_emit_region(region.block, net) for region in op.regions]
     net.tensors.update(outside)
-    return [scope.add_output(*pair).get_output(0) for pair in zip(*branches, strict=True)]
+    outputs = (scope.add_output(*pair).get_output(0) for pair in zip(*branches, strict=True))
+    return [_set_apart(net, output) for output in outputs]
 
 
 @EMITTERS.on(LoopLayer)
@@ -51,14 +52,18 @@ def loop(op: LoopLayer, net: NetworkEmitter) -> list[Any]:
     for row in results[len(recurrences) :]:
         outputs.append(scope.add_loop_output(row, kinds.CONCATENATE))
         outputs[-1].set_input(1, net[op.count])
-    return [output.get_output(0) for output in outputs]
+    return [_set_apart(net, output.get_output(0)) for output in outputs]
 
 
 def _emit_region(block: Block, net: NetworkEmitter) -> list[Any]:
     net.emit_block(block)
-    # Without a layer of its own for each result, the builder fails on one that is given twice,
-    # and on one that only a recurrence reads.
-    return [net.network.add_identity(net[value]).get_output(0) for value in yielded(block)]
+    return [_set_apart(net, net[value]) for value in yielded(block)]
+
+
+def _set_apart(net: NetworkEmitter, tensor: Any) -> Any:
+    """Without a layer between, the builder fails on a result that is given twice, on one that
+    only a recurrence reads, and on an output that a later loop's body reads."""
+    return net.network.add_identity(tensor).get_output(0)
 
 
 def _add_counter(net: NetworkEmitter, scope: Any, start: Any) -> Any:

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from itertools import repeat
 
-from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, Region
+from xdsl.ir import Region
 
 from tenon.dialects.base import TensorOp
 from tenon.dialects.control_flow import Body, Replay, branch, loop, resized
 from tenon.dialects.dims import Shape, maximum
 from tenon.dialects.dtypes import I64
 from tenon.dialects.errors import UnsupportedError
-from tenon.dialects.requirements import requirements_of
+from tenon.dialects.functions import enclosing_function
 from tenon.dialects.tenon.constants import elements_of
 from tenon.dialects.tenon.control import (
     ControlOp,
@@ -26,6 +25,7 @@ from tenon.dialects.trt.layer import LayerOp
 from tenon.dialects.trt.movement import ShuffleLayer
 from tenon.dialects.types import dims_of, dtype_of
 from tenon.lowering.legalize import LOWERING
+from tenon.transforms.conditions import Ledger
 
 
 @LOWERING.on(IfOp)
@@ -86,16 +86,10 @@ def _require_safe_when_untaken(op: IfOp) -> None:
         }
         for region in op.regions
     )
-    granted = {requirement.condition for requirement in requirements_of(_function_of(op))}
+    ledger = Ledger(enclosing_function(op))
     for needed in first | second:
-        if needed not in granted and not (needed in first and needed in second):
+        if not (needed in first and needed in second) and not ledger.implies(needed):
             raise UnsupportedError(f"only one branch needs {needed}, and TensorRT checks both")
-
-
-def _function_of(op: Operation) -> FuncOp:
-    parent = op.parent_op()
-    assert parent is not None
-    return parent if isinstance(parent, FuncOp) else _function_of(parent)
 
 
 @LOWERING.on(LoopOp)

@@ -11,8 +11,10 @@ from typing import TypeAlias
 import numpy as np
 
 from tenon.dialects.control_flow import loop
-from tenon.dialects.dims import Dim, Shape, bounds
+from tenon.dialects.dims import Dim, Shape
+from tenon.dialects.dims.conditions import Condition, Relation
 from tenon.dialects.dtypes import BOOL, F32, FLOATS, I32, I64, Array, DType, extremes
+from tenon.dialects.functions import enclosing_function
 from tenon.dialects.tenon.binary import AddOp, MaxOp, MinOp, MulOp
 from tenon.dialects.tenon.indexing import GatherNDOp, ScatterNDOp
 from tenon.dialects.tensor import Tensor
@@ -20,6 +22,7 @@ from tenon.dialects.types import volume
 from tenon.lowering.legalize import LOWERING
 from tenon.lowering.patterns.indexing import wrap_tuples
 from tenon.lowering.sorting import powers_below, sorting_order
+from tenon.transforms.conditions import Ledger
 
 MAX_DENSE_ELEMENTS = 1 << 22
 """Every update is compared with every row only while that gives no more elements than this."""
@@ -69,7 +72,7 @@ def scatter_with_reduction(
     else:
         rows = volume(data.dims[:depth])
         keys = _flat_rows(indices.cast(I64).reshape([count, depth]), data)
-        totals = _form_for(rows, count, width)(reduction, keys, updates, rows)
+        totals = _form_for(op, rows, count, width)(reduction, keys, updates, rows)
         result = reduction.combine(data.cast(dtype), totals.reshape(data.dims))
     return result.cast(data.dtype)
 
@@ -78,12 +81,19 @@ def _wide(dtype: DType) -> DType:
     return I32 if dtype == BOOL else F32 if dtype in FLOATS and dtype.itemsize < 4 else dtype
 
 
-def _form_for(rows: Dim, count: Dim, width: Dim) -> _Form:
-    most_rows, most_updates, widest = (bounds(size)[1] for size in (rows, count, width))
-    factor = min(most_rows, most_updates)
-    if factor > MAX_DENSE_FACTOR and factor * most_updates * widest > MAX_DENSE_ELEMENTS:
-        return _sorted
-    return _masked_by_row if most_rows <= most_updates else _masked_by_update
+def _form_for(op: ScatterNDOp, rows: Dim, count: Dim, width: Dim) -> _Form:
+    ledger = Ledger(enclosing_function(op))
+
+    def at_most(lhs: Dim, rhs: Dim) -> bool:
+        return ledger.implies(Condition(lhs, Relation.AT_MOST, rhs))
+
+    def is_small(factor: Dim) -> bool:
+        elements = factor * count * width
+        return at_most(factor, MAX_DENSE_FACTOR) or at_most(elements, MAX_DENSE_ELEMENTS)
+
+    if is_small(rows) and not at_most(count + 1, rows):
+        return _masked_by_row
+    return _masked_by_update if is_small(count) else _sorted
 
 
 def _flat_rows(tuples: Tensor, data: Tensor) -> Tensor:

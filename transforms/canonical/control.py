@@ -6,17 +6,11 @@ from xdsl.ir import OpResult, SSAValue
 
 from tenon.dialects.base import inputs_of
 from tenon.dialects.control_flow import Replay, branch, loop
-from tenon.dialects.dims import is_named
-from tenon.dialects.dtypes import I64
 from tenon.dialects.tenon.constants import DataOp, DimsOp, constant_of
-from tenon.dialects.tenon.control import IfOp, LoopOp, enclosing_ops, yielded
-from tenon.dialects.tenon.movement import SliceOp
+from tenon.dialects.tenon.control import IfOp, LoopOp, yielded
 from tenon.dialects.tensor import Tensor
-from tenon.dialects.types import dims_of, spec_of
+from tenon.dialects.types import spec_of
 from tenon.transforms.patterns import CANONICAL
-
-MAX_UNROLLED_OPS = 4096
-"""A loop that changes shapes is unrolled if that gives no more ops than this."""
 
 
 @CANONICAL.on(IfOp)
@@ -101,52 +95,6 @@ def _needed_outputs(op: LoopOp) -> set[int]:
         elif isinstance(value, OpResult) and value.op.parent is block:
             pending += inputs_of(value.op)
     return needed
-
-
-@CANONICAL.on(LoopOp)
-def settle_carried_shapes(op: LoopOp, count: Tensor, *inputs: Tensor) -> Sequence[Tensor] | None:
-    """Finds the axes that are a plain `?` in the body's arguments, yet keep their size."""
-    if not op.changes_shapes:
-        return None
-    results = Replay(count.builder).loop(op)
-    new = results[0].producer(LoopOp)
-    return results if new is not None and _changing_axes(new) < _changing_axes(op) else None
-
-
-def _changing_axes(op: LoopOp) -> int:
-    return sum(not is_named(dim) for argument in op.carried for dim in dims_of(argument))
-
-
-@CANONICAL.on(LoopOp)
-def unroll(op: LoopOp, count: Tensor, *inputs: Tensor) -> Sequence[Tensor] | None:
-    """A loop of one trip, or a short one whose shapes differ from trip to trip."""
-    if (trips := count.constant) is None or op.conditional or trips < 1:
-        return None
-    if trips > 1 and not (
-        op.has_uneven_trips and int(trips) * len(list(op.walk())) <= MAX_UNROLLED_OPS
-    ):
-        return None
-    builder, split = count.builder, len(op.carried)
-    replay, state, rows = Replay(builder), inputs[:split], []
-    order = -1 if op.reverse else 1
-    for counter in range(int(trips))[::order]:
-        results = replay.block(op.body.block, builder.scalar(counter, I64), *state)
-        state = tuple(results[:split])
-        rows.append([row.unsqueeze(0) for row in results[split:]])
-    return [*state, *(builder.concat(stack, 0) for stack in zip(*rows[::order], strict=True))]
-
-
-@CANONICAL.on(SliceOp)
-def moving_slice_to_gather(op: SliceOp, data: Tensor, window: Tensor) -> Tensor | None:
-    """TensorRT must know a slice's start before the loop runs, but not a gather's indices."""
-    start, size, step = op.bounds()
-    loops = [outer for outer in enclosing_ops(op) if isinstance(outer, LoopOp)]
-    if not loops or not loops[0].computes(start) or loops[0].computes(size):
-        return None
-    builder = data.builder
-    if size == 1:
-        return data.gather(builder.scalar(start, I64), op.axis).unsqueeze(op.axis)
-    return data.gather(builder.iota(size) * step + start, op.axis)
 
 
 def _chosen(tensors: Sequence[Tensor], positions: Sequence[int]) -> list[Tensor]:

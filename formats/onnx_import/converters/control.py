@@ -6,7 +6,10 @@ from functools import partial
 
 import onnx
 
+from tenon.dialects.checks import Requirement, ShapeError
 from tenon.dialects.control_flow import branch, loop
+from tenon.dialects.dims import MAX_DIM, evaluate, names_in
+from tenon.dialects.dims.conditions import Condition, Relation
 from tenon.dialects.dtypes import BOOL, I64
 from tenon.dialects.errors import TenonError
 from tenon.dialects.tenon.control import NO_LIMIT
@@ -15,23 +18,48 @@ from tenon.dialects.types import with_axis
 from tenon.formats.onnx_import.axes import fixed_axis
 from tenon.formats.onnx_import.carrying import Carrier, RetraceError
 from tenon.formats.onnx_import.node import Node, converts
+from tenon.formats.onnx_import.ordering import node_name
 from tenon.formats.onnx_import.values import Compound, Value, as_tensor
 
 MAX_UNROLLED_NODES = 4096
 """A loop is written out, where that helps, only if its trips have no more nodes than this."""
+_BRANCHES = ("then_branch", "else_branch")
 
 
 @converts("If")
 def if_(node: Node, condition: Tensor) -> list[Value]:
-    carrier = Carrier(node.builder)
+    carrier, ranks = Carrier(node.builder), {}
 
     def body(name: str) -> list[Tensor]:
-        return carrier.pack(node.import_graph(node[name]))
+        tensors = carrier.pack(node.import_graph(node[name]))
+        ranks[name] = [tensor.rank for tensor in tensors]
+        return tensors
 
     while True:
-        with suppress(RetraceError):
-            on_true, on_false = partial(body, "then_branch"), partial(body, "else_branch")
-            return carrier.unpack(branch(condition, on_true, on_false))
+        try:
+            return carrier.unpack(branch(condition, *(partial(body, name) for name in _BRANCHES)))
+        except RetraceError:
+            continue
+        except ShapeError:
+            ranks_differ = len(ranks) == 2 and ranks["then_branch"] != ranks["else_branch"]
+            if not ranks_differ or (name := _assume_usual_branch(node, condition)) is None:
+                raise
+            return node.import_graph(node[name])
+
+
+def _assume_usual_branch(node: Node, condition: Tensor) -> str | None:
+    """The branch for large sizes, which each call then checks. PyTorch exports `squeeze` so."""
+    (flag,) = condition.elements or ()
+    usual = evaluate(flag, dict.fromkeys(names_in(flag), MAX_DIM))
+    if not isinstance(usual, int) or node.builder.point.block is not node.scope.model.block:
+        return None
+    requirement = Requirement(
+        Condition(flag, Relation.EQUALS, usual),
+        f"node {node_name(node.proto)!r} (If)",
+        "its branches give different ranks, and only one of them is compiled",
+        "export the model with this size fixed",
+    )
+    return _BRANCHES[not usual] if node.scope.model.require(requirement) else None
 
 
 @converts("Loop", compounds=True)

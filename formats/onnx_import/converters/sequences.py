@@ -17,36 +17,42 @@ MAX_LISTED = 256
 """A split into more tensors than this stays packed, so that the module does not grow with it."""
 
 
+def _checked(value: Value) -> TensorSequence:
+    if not isinstance(value, TensorSequence):
+        raise TenonError("expected a sequence")
+    return value
+
+
 @converts("SequenceConstruct", "SequenceEmpty")
 def construct(node: Node, *items: Tensor) -> Listed:
     return Listed(items)
 
 
 @converts("SequenceLength", compounds=True)
-def length(node: Node, sequence: TensorSequence) -> Tensor:
-    return node.builder.scalar(sequence.length, I64)
+def length(node: Node, sequence: Value) -> Tensor:
+    return node.builder.scalar(_checked(sequence).length, I64)
 
 
 @converts("SequenceAt", compounds=True)
-def at(node: Node, sequence: TensorSequence, position: Tensor) -> Tensor:
-    return sequence.at(position.reshape(()))
+def at(node: Node, sequence: Value, position: Tensor) -> Tensor:
+    return _checked(sequence).at(position.reshape(()))
 
 
 @converts("SequenceInsert", compounds=True)
 def insert(
-    node: Node, sequence: TensorSequence, item: Tensor, position: Tensor | None = None
+    node: Node, sequence: Value, item: Tensor, position: Tensor | None = None
 ) -> TensorSequence:
-    return sequence.inserted(item, position)
+    return _checked(sequence).inserted(item, position)
 
 
 @converts("SequenceErase", compounds=True)
-def erase(node: Node, sequence: TensorSequence, position: Tensor | None = None) -> TensorSequence:
-    return sequence.erased(position or node.builder.scalar(-1, I64))
+def erase(node: Node, sequence: Value, position: Tensor | None = None) -> TensorSequence:
+    return _checked(sequence).erased(position or node.builder.scalar(-1, I64))
 
 
 @converts("ConcatFromSequence", compounds=True)
-def concat(node: Node, sequence: TensorSequence) -> Tensor:
-    return sequence.joined(node["axis"], bool(node["new_axis"]))
+def concat(node: Node, sequence: Value) -> Tensor:
+    return _checked(sequence).joined(node["axis"], bool(node["new_axis"]))
 
 
 @converts("SplitToSequence")
@@ -85,7 +91,9 @@ def _pieces(data: Tensor, axis: int, sizes: list[Dim]) -> Listed:
 
 
 @converts("SequenceMap", compounds=True)
-def map_(node: Node, first: TensorSequence, *others: Value) -> list[TensorSequence]:
+def map_(node: Node, sequence: Value, *others: Value) -> list[TensorSequence]:
+    first = _checked(sequence)
+
     def body(position: Tensor) -> list[Tensor]:
         inputs = (v.at(position) if isinstance(v, TensorSequence) else v for v in (first, *others))
         return list(map(as_tensor, node.import_graph(node["body"], list(inputs))))
