@@ -88,7 +88,7 @@ def test_vanishing_gradients_survive_f16(form):
 
 def masked_softmax(x):
     scores = mixed(x) + (x < 0).cast(x.dtype) * LOWEST
-    return mixed(scores.apply(SoftmaxOp, axis=1))
+    return mixed(scores.apply(SoftmaxOp, axis=1) + 1)
 
 
 def in_a_loop(x):
@@ -120,18 +120,17 @@ def test_a_softmax_or_a_bound_ends_the_doubt():
 
 
 @narrow
-@pytest.mark.parametrize("boolean", [False, True])
-def test_attention_masks_saturate(precision, boolean):
+@pytest.mark.parametrize(("boolean", "low"), [(True, LOWEST), (False, LOWEST), (False, -1e4)])
+def test_attention_masks_saturate(precision, boolean, low):
     def attend(x, keep):
-        mask = keep if boolean else keep.where(x.builder.scalar(0, x.dtype), LOWEST)
-        return {"y": x.apply(AttentionOp, -x, x, mask, fill=LOWEST)}
+        mask = keep if boolean else keep.where(x.builder.scalar(0, x.dtype), low)
+        return {"y": x.apply(AttentionOp, -x, x, mask, fill=low)}
 
     module = tenon.trace(attend, {"x": ("float32", [3, 4]), "keep": ("bool", [3, 3])})
     feed = {"x": ROWS, "keep": np.array([[1, 1, 0], [0, 1, 1], [0, 0, 0]], bool)}
     expected = tenon.compile(module, "numpy")(feed)["y"]
     actual = tenon.compile(module, "trt-sim", precision=precision)(feed)["y"]
-    assert 0 < relative_error(actual[:2], expected[:2]) < TOLERANCES[precision]
-    assert np.isfinite(actual).all()
+    assert 0 < relative_error(actual, expected) < TOLERANCES[precision]
 
 
 def test_every_op_case_stays_valid():

@@ -33,6 +33,9 @@ from tenon.transforms.magnitudes import Magnitudes
 PRECISIONS: dict[str, DType] = {"f32": F32, "tf32": F32, "f16": F16, "bf16": BF16}
 """The type of the products' operands. TF32 is f32 to all but the builder."""
 
+_ABSORBING = 2.0**30
+"""In f32, a mask of this size rounds the scores away. A row of them gets even weights."""
+
 _PRODUCTS = (MatMulOp, FilteringOp, AttentionOp)
 _FOLLOWERS = (
     *(RearrangingOp, ConcatOp, UnfoldOp, binary.SelectOp),
@@ -86,7 +89,8 @@ class _Narrowing:
             return None
         properties = op.plain_properties()
         if isinstance(op, AttentionOp):
-            operands[3:] = map(self._saturated, operands[3:])
+            for position, mask in enumerate(operands[3:], 3):
+                operands[0], operands[position] = self._in_range(operands[0], mask)
             if np.isfinite(op.fill):
                 properties["fill"] = np.clip(op.fill, -self._mask_limit, self._mask_limit)
         return [builder.emit(type(op), *map(self._narrowed, operands), **properties).cast(F32)]
@@ -111,8 +115,12 @@ class _Narrowing:
             return tensor.builder.emit(ConstantOp, data=self._converted(constant.data))
         return self._narrow_source(tensor) or tensor.cast(self._dtype)
 
-    def _saturated(self, mask: Tensor) -> Tensor:
+    def _in_range(self, query: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """A query and a mask that give the same weights in the narrow type as these do in f32."""
         if mask.dtype != F32 or self._narrow_source(mask):
-            return mask
-        limited = mask.maximum(-self._mask_limit).minimum(self._mask_limit)
-        return mask.apply(unary.IsInfOp).where(mask, limited)
+            return query, mask
+        peak = mask.with_rank(query.rank).reduce("max", [-1], keepdims=True)
+        shifted = mask - peak
+        saturated = shifted.apply(unary.IsInfOp).where(shifted, shifted.maximum(-self._mask_limit))
+        query = self._narrowed(query)
+        return (peak < -_ABSORBING).where(0, query), saturated
