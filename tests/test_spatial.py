@@ -1,4 +1,4 @@
-"""What random draws do not reach: ties, extremes, sizes that change, bad nodes and folded weights."""
+"""What random draws miss: ties, extremes, sizes that change, bad nodes and folded weights."""
 
 import numpy as np
 import onnx
@@ -15,7 +15,7 @@ both_backends = pytest.mark.parametrize("backend", ["numpy", "trt-sim"])
 
 
 def model(inputs, body, **weights):
-    text = f'<ir_version: 10, opset_import: ["" : 22]> g ({inputs}) => (float y) {{ {body} }}'
+    text = f'<ir_version: 10, opset_import: ["" : 21]> g ({inputs}) => (float y) {{ {body} }}'
     proto = onnx.parser.parse_model(text)
     proto.graph.output[0].ClearField("type")
     proto.graph.initializer.extend(onnx.numpy_helper.from_array(a, n) for n, a in weights.items())
@@ -75,6 +75,23 @@ def test_one_module_serves_odd_and_even_sizes(backend):
     for height, width in ((5, 8), (6, 11), (12, 21), (13, 22)):
         feed = {"x": noise(2, 2, height, width)}
         assert_outputs(run(feed), reference(feed))
+
+
+def test_a_window_wider_than_the_channels_is_cut_to_them():
+    proto = model("float[1, 2, 1] x", "y = LRN <size = 2000000000, alpha = 2e9, beta = 1.0> (x)")
+    result = tenon.compile(tenon.load(proto), "numpy")(x=np.float32([[[1], [2]]]))
+    assert_outputs(result, {"y": np.float32([[[1], [2]]]) / 6})
+
+
+@pytest.mark.parametrize("mode", ["avg", "max"])
+def test_boxes_far_larger_than_the_image(mode):
+    inputs = "float[1, 1, 3, 2] x, float[n, 4] boxes, int64[n] images"
+    proto = model(inputs, f'y = RoiAlign <mode = "{mode}", output_width = 2> (x, boxes, images)')
+    boxes = np.float32([[-70, -31, 20, 45], [0, -50, 1, 2], [1, 1, 1, 1]])
+    run = tenon.compile(tenon.load(proto), "numpy")
+    feed = {"x": noise(1, 1, 3, 2), "boxes": boxes, "images": np.zeros(3, np.int64)}
+    assert_outputs(run(feed), onnxruntime_model(proto)(feed), atol=1e-7)
+    assert run(feed | {"boxes": boxes[:0], "images": feed["images"][:0]})["y"].shape == (0, 1, 1, 2)
 
 
 def batch_norm_block():

@@ -109,7 +109,7 @@ def norm(draw):
     return draw.pick(
         ("BatchNormalization", [data, scale, bias, draw.floats(4), draw.floats(4, low=0.1)], {}),
         ("InstanceNormalization", [data, scale, bias], {}),
-        ("LRN", [data], {"size": 3, "alpha": 0.5}),
+        ("LRN", [data], {"size": draw.pick(3, 11), "alpha": 0.5}),
         *[("GroupNormalization", [data, scale, bias], {"num_groups": 2})] * (draw.opset == 21),
     )
 

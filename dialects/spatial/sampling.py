@@ -7,8 +7,9 @@ from functools import reduce
 from operator import add, and_, mul
 from typing import NamedTuple
 
+from tenon.dialects.decompositions import at_least_f32
 from tenon.dialects.dims import Dim, Shape, broadcast, maximum
-from tenon.dialects.dtypes import F32, I64
+from tenon.dialects.dtypes import I64
 from tenon.dialects.spatial.interpolation import (
     CUBIC_COEFFICIENT,
     FARTHEST,
@@ -64,11 +65,8 @@ def taps_around(positions: Tensor, mode: str) -> Taps:
     return taps_past(*split(positions), mode)
 
 
-def weighted_corners(data: Tensor, images: Tensor, axes: Sequence[Taps]) -> Tensor:
-    """The terms of `sample`, as `[corners, *points, channels]`.
-
-    All channels of an element are one row, so the gradient adds whole rows.
-    """
+def weighted_corners(pixels: Tensor, images: Tensor, axes: Sequence[Taps]) -> Tensor:
+    """The terms of `sample`, as `[corners, *points, channels]`."""
     columns = zip(*(taps.indices.dims[1:] for taps in axes), strict=True)
     points: Shape = tuple(broadcast(*column) for column in columns)
     counts = [taps.indices.dims[0] for taps in axes]
@@ -86,27 +84,30 @@ def weighted_corners(data: Tensor, images: Tensor, axes: Sequence[Taps]) -> Tens
             if tensor is not None
         ]
 
-    sizes = data.dims[2:]
+    batch, *sizes, channels = pixels.dims
     steps = [taps.indices * volume(sizes[axis + 1 :]) for axis, taps in enumerate(axes)]
-    rows = data.move_axis(1, -1).reshape([data.dims[0] * volume(sizes), data.dims[1]])
+    rows = pixels.reshape([batch * volume(sizes), channels])
     values = rows.gather(reduce(add, spread([steps[0] + images * volume(sizes), *steps[1:]])), 0)
     if weights := spread([taps.weights for taps in axes]):
         product = reduce(mul, weights).unsqueeze(-1)
         values = values.cast(product.dtype) * product
     if insides := spread([taps.inside for taps in axes]):
         values = reduce(and_, insides).unsqueeze(-1).where(values, 0)
-    return values.reshape([volume(counts), *points, data.dims[1]])
+    return values.reshape([volume(counts), *points, channels])
 
 
-def sample(data: Tensor, images: Tensor, axes: Sequence[Taps]) -> Tensor:
-    """`[*points, channels]`, from the image that `images` names for each point."""
-    corners = weighted_corners(data, images, axes)
-    return (corners.squeeze(0) if corners.dims[0] == 1 else corners.sum([0])).cast(data.dtype)
+def sample(pixels: Tensor, images: Tensor, axes: Sequence[Taps]) -> Tensor:
+    """`[*points, channels]`, from the image that `images` names for each point.
+
+    The pixels are `[batch, *spatial, channels]`, so that the gradient adds whole rows.
+    """
+    corners = weighted_corners(pixels, images, axes)
+    return (corners.squeeze(0) if corners.dims[0] == 1 else corners.sum([0])).cast(pixels.dtype)
 
 
 def grid_sample(data: Tensor, grid: Tensor, mode: str, padding: str, align_corners: bool) -> Tensor:
     builder, axes = data.builder, []
-    grid = grid.cast(F32) if grid.dtype.itemsize < 4 else grid
+    grid = at_least_f32(grid)
     for axis, size in enumerate(data.dims[2:]):
         coordinate = grid.slice(-1, data.rank - 3 - axis, 1).squeeze(-1)
         positions = grid_position(coordinate, size, align_corners)
@@ -115,4 +116,5 @@ def grid_sample(data: Tensor, grid: Tensor, mode: str, padding: str, align_corne
             on_border = positions.equals(0) | positions.equals(size - 1)
             positions = on_border.where(positions.apply(FloorOp), positions)
         axes.append(taps_around(positions, mode).bounded(size, padding, align_corners))
-    return sample(data, builder.positions(grid.dims[:-1], 0), axes).move_axis(-1, 1)
+    images = builder.positions(grid.dims[:-1], 0)
+    return sample(data.move_axis(1, -1), images, axes).move_axis(-1, 1)

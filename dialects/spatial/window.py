@@ -27,7 +27,7 @@ class Slide(NamedTuple):
     def span(self) -> Dim:
         return (self.taps - 1) * self.dilation + 1
 
-    def count(self, size: Dim) -> Dim:
+    def windows(self, size: Dim) -> Dim:
         """The number of windows on an axis of this size."""
         return floor_div(size + self.before + self.after - self.span, self.stride) + 1
 
@@ -61,7 +61,7 @@ class Window(tuple[Slide, ...]):
         return (*(slide.before for slide in self), *(slide.after for slide in self))
 
     def counts(self, sizes: Iterable[Dim]) -> Shape:
-        return tuple(slide.count(size) for slide, size in zip(self, sizes, strict=True))
+        return tuple(slide.windows(size) for slide, size in zip(self, sizes, strict=True))
 
     def extents(self, counts: Iterable[Dim]) -> Shape:
         return tuple(slide.extent(count) for slide, count in zip(self, counts, strict=True))

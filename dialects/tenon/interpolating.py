@@ -1,5 +1,7 @@
 """Ops that read a tensor between its elements. Rarer forms decompose into gathers at import."""
 
+from functools import reduce
+
 import numpy as np
 from xdsl.irdl import operand_def, result_def
 
@@ -59,7 +61,8 @@ class AnyResizeOp(TensorOp):
         fraction = (remainder / unit).astype(data.dtype).reshape(-1, *[1] * (data.ndim - axis - 1))
         weights = tap_weights(fraction, self.mode, self.cubic_coefficient)
         taps = enumerate(weights, 1 - RADII[self.mode])
-        return sum(data.take(whole + tap, axis, mode="clip") * weight for tap, weight in taps)
+        terms = (data.take(whole + tap, axis, mode="clip") * weight for tap, weight in taps)
+        return reduce(np.add, terms)
 
 
 @tensor_op

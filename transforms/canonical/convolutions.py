@@ -116,7 +116,7 @@ def scale_into_kernel(op: MulOp, lhs: Tensor, rhs: Tensor) -> Tensor | None:
 
 
 @CANONICAL.on(ConvTransposeOp)
-def scaled_data_into_kernel(op: ConvTransposeOp, data: Tensor, *_: Tensor) -> Tensor | None:
+def scaled_data_into_kernel(op: ConvTransposeOp, data: Tensor, *others: Tensor) -> Tensor | None:
     """The gradient of `scale_into_kernel`'s input, so that both ways share one scaled kernel."""
     product, (_, kernel, bias) = data.producer(MulOp), _parts(op, data)
     if product is None or not data.value.has_one_use():

@@ -1,6 +1,7 @@
 """Normalizations of `[batch, channels, *spatial]` data."""
 
-from tenon.dialects.dims import floor_div
+from tenon.dialects.dims import bounds, floor_div
+from tenon.dialects.errors import TenonError
 from tenon.dialects.spatial import sliding
 from tenon.dialects.spatial.sliding import per_channel
 from tenon.dialects.spatial.window import Slide, Window
@@ -68,7 +69,13 @@ def group_norm(node: Node, data: Tensor, scale: Tensor, bias: Tensor) -> Tensor:
 @converts("LRN")
 def local_response_norm(node: Node, data: Tensor) -> Tensor:
     size, wide = node["size"], wide_float(data)
-    across_channels = Window([Slide(size, before=(size - 1) // 2, after=size // 2), Slide(1)])
+    if size < 1:
+        raise TenonError(f"size must be at least 1, not {size}")
+    farthest = max(bounds(data.dims[1])[1] - 1, 0)
+    before, after = min((size - 1) // 2, farthest), min(size // 2, farthest)
+    taps = before + 1 + after
+    across_channels = Window([Slide(taps, before=before, after=after), Slide(1)])
     squares = (wide * wide).reshape([data.dims[0], 1, data.dims[1], volume(data.dims[2:])])
     means = sliding.pool(squares, across_channels, "mean").reshape(data.dims)
-    return (wide / (means * node["alpha"] + node["bias"]) ** node["beta"]).cast(data.dtype)
+    damping = means * (node["alpha"] * taps / size) + node["bias"]
+    return (wide / damping ** node["beta"]).cast(data.dtype)

@@ -85,7 +85,7 @@ def deform_conv(
         moved = offsets.slice(1 + rank, axis, 1).reshape(points) + regular.cast(offsets.dtype)
         axes.append(sampling.taps_around(moved, "linear").bounded(size, "zeros"))
     grouped = data.reshape([images, floor_div(data.dims[1], groups), *sizes])
-    columns = sampling.sample(grouped, builder.positions(points, 0), axes)
+    columns = sampling.sample(grouped.move_axis(1, -1), builder.positions(points, 0), axes)
     if mask is not None:
         columns = columns * mask.reshape([*points, 1])
     columns = columns.move_axis(-1, 1).reshape([*data.dims[:2], *points[1:]])

@@ -102,8 +102,8 @@ def _stretches(
     node.choice("keep_aspect_ratio_policy", "stretch", "not_larger", "not_smaller")
 
     def extreme(one: tuple[Dim, Dim], other: tuple[Dim, Dim]) -> tuple[Dim, Dim]:
-        sides = (one[0] * other[1], other[0] * one[1])[:: 1 if policy == "not_larger" else -1]
-        return if_less(*sides, one[0], other[0]), if_less(*sides, one[1], other[1])
+        lhs, rhs = (one[0] * other[1], other[0] * one[1])[:: 1 if policy == "not_larger" else -1]
+        return if_less(lhs, rhs, one[0], other[0]), if_less(lhs, rhs, one[1], other[1])
 
     new, old = reduce(extreme, ratios)
     return [Stretch(size, floor_div(2 * size * new + old, 2 * old), (new, old)) for size in dims]
@@ -190,7 +190,8 @@ def _cropped(
     dtype, outside = resizing.weight_dtype(data), []
     for place, (axis, stretch) in enumerate(stretches.items()):
         span = roi.cast(dtype).slice(0, place, 2, len(stretches))
-        if stretch.size == stretch.new_size and np.array_equal(known_value(span), [0, 1]):
+        is_whole = (known := known_value(span)) is not None and known.tolist() == [0, 1]
+        if is_whole and stretch.size == stretch.new_size:
             continue
         start, end, last = span.slice(0, 0, 1), span.slice(0, 1, 1), stretch.size - 1
         # A single element lies in the middle.
