@@ -16,14 +16,16 @@ from tenon.dialects.functions import (
 )
 from tenon.dialects.tenon.constants import DataOp, DimsOp
 from tenon.lowering.guards import STATUS_OUTPUT
-from tenon.lowering.shape_inputs import is_shape_input
+from tenon.lowering.shape_inputs import SHAPE_LAYER, is_shape_input
 
 ENGINE = "trt.engine"
 """Marks a function that holds only layers, and becomes one engine."""
 
 
 def is_copied(op: object) -> bool:
-    """Each engine that reads a constant or a dim gets its own."""
+    """Each engine that reads a constant, a dim or a shape layer gets its own."""
+    if isinstance(op, Operation) and SHAPE_LAYER in op.attributes:
+        return True
     return isinstance(op, DataOp | DimsOp) and not is_shape_input(op)
 
 

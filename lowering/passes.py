@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from tenon.dialects.functions import entry_function, functions_in
+from tenon.dialects.garbage import collector_paused
 from tenon.dialects.requirements import record_requirements
 from tenon.lowering.guards import report_status
 from tenon.lowering.legalize import legalize
@@ -44,6 +45,7 @@ class PartitionPass(ModulePass):
     require_full: bool = False
     check_indices: bool = True
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         FreezeWeightsPass().apply(ctx, op)
         function = entry_function(op)

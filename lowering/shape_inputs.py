@@ -5,9 +5,8 @@ reaches it as a shape input from the host, and if an engine computes that tensor
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 
-from xdsl.dialects.builtin import StringAttr
+from xdsl.dialects.builtin import StringAttr, UnitAttr
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
@@ -22,33 +21,38 @@ from tenon.transforms.editing import erase_dead
 
 ON_HOST = "tenon.host"
 """On an op that no engine computes: the reason."""
+SHAPE_LAYER = "trt.shape_layer"
+"""On a layer that computes a shape from other shapes."""
 _SHAPE_DTYPES = INDICES | {BOOL, F32}
-_MAX_DEPTH = 64
+_MAX_SHAPE_LAYERS = 128
 
 
 def is_shape_input(op: object) -> bool:
     return isinstance(op, DimsOp) and ON_HOST in op.attributes
 
 
-def _is_shape_computation(value: SSAValue) -> bool:
-    """Whether TensorRT can compute the value from shapes and constants alone."""
-
-    @cache
-    def holds(value: SSAValue, depth: int) -> bool:
-        op = value.owner
-        if constant_of(value) is not None:
-            return True
-        if isinstance(op, DimsOp) and depth < _MAX_DEPTH:
-            return all(holds(source, depth + 1) for source in _element_sources(op))
-        if not isinstance(op, LayerOp) or not op.COMPUTES_SHAPES or depth == _MAX_DEPTH:
+def _keep_in_the_engines(value: SSAValue) -> bool:
+    """Marks the layers that compute the value, if they read only shapes and constants."""
+    layers, seen, pending = list[Operation](), set[SSAValue](), [value]
+    while pending:
+        if (value := pending.pop()) in seen or constant_of(value) is not None:
+            continue
+        seen.add(value)
+        if isinstance(op := value.owner, DimsOp):
+            pending += (source for read, source in _reads(op) if read.kind == "element")
+        elif isinstance(op, LayerOp) and _computes_a_shape(op) and len(seen) <= _MAX_SHAPE_LAYERS:
+            layers.append(op)
+            pending += op.operands
+        else:
             return False
-        return (
-            all(map(_is_small, (value, *op.operands)))
-            and all(constant_of(setting) is not None for setting in shape_operands(op))
-            and all(holds(operand, depth + 1) for operand in op.operands)
-        )
+    for layer in layers:
+        layer.attributes[SHAPE_LAYER] = UnitAttr()
+    return True
 
-    return holds(value, 0)
+
+def _computes_a_shape(op: LayerOp) -> bool:
+    is_fixed = all(constant_of(setting) is not None for setting in shape_operands(op))
+    return op.COMPUTES_SHAPES and is_fixed and all(map(_is_small, (*op.operands, *op.results)))
 
 
 def _is_small(value: SSAValue) -> bool:
@@ -64,10 +68,6 @@ def _reads(op: DimsOp) -> Iterator[tuple[Read, SSAValue]]:
         yield leaf, op.operands[leaf.source]
 
 
-def _element_sources(op: DimsOp) -> list[SSAValue]:
-    return [source for read, source in _reads(op) if read.kind == "element"]
-
-
 def shape_operands(op: Operation) -> list[SSAValue]:
     positions = op.SHAPE_OPERANDS if isinstance(op, LayerOp) else ()
     return [operand for i, operand in enumerate(op.operands) if i in positions]
@@ -81,7 +81,8 @@ def add_shape_inputs(block: Block) -> None:
                 is_shape = isinstance(op, LayerOp) and position in op.SHAPE_OPERANDS
                 if not isinstance(op, DimsOp) and (is_shape or isinstance(old.owner, DimsOp)):
                     new = made.get((old, is_shape)) or _for_engine(old, is_shape, op, outer)
-                    op.operands[position] = new
+                    if new is not old:
+                        op.operands[position] = new
                     if op is outer:
                         made[old, is_shape] = new
     erase_dead(list(block.walk()))
@@ -93,9 +94,7 @@ def _for_engine(value: SSAValue, is_shape: bool, user: Operation, outer: Operati
     def is_foreign(kind: str, source: SSAValue) -> bool:
         if kind == "dim":
             return not fits_a_layer(spec_of(source), TRT_DTYPES | {U8})
-        return (
-            is_shape and not outer.is_ancestor(source.owner) and not _is_shape_computation(source)
-        )
+        return is_shape and not outer.is_ancestor(source.owner) and not _keep_in_the_engines(source)
 
     values = _entries(value)
     sources = {

@@ -69,6 +69,13 @@ HALVED = """g (float[n] x) => (float[?] y) <float[1] factor = {0.5}, int64[1] ze
     size = Shape(x)  real = Cast<to = 1>(size)  scaled = Mul(real, factor)
     rounded = Ceil(scaled)  end = Cast<to = 7>(rounded)  y = Slice(x, zero, end)
 }"""
+HALVED_AFTER_A_CUT = """g (float[n] x) => (float[?] y, float[?] z)
+    <float[1] factor = {0.5}, float zero = {0}, int64[1] start = {0}> {
+    size = Shape(x)  real = Cast<to = 1>(size)  scaled = Mul(real, factor)
+    end = Cast<to = 7>(scaled)  keep = Greater(x, zero)  kept = Compress(x, keep)
+    total = ReduceSum(kept)  shifted = Add(x, total)
+    y = Slice(shifted, start, end)  z = Expand(total, end)
+}"""
 RESHAPED = "g (float[n, 6] x, int64[2] target) => (float[?, ?] y) { y = Reshape(x, target) }"
 GROWING = """g (float[n] x, int64 trips) => (float[?] y) {
     y = Loop(trips, "", x) <body = b (int64 i, bool go, float[?] past) => (bool on, float[?] more) {
@@ -87,6 +94,11 @@ SIZED_BY_VALUES = {
     "mask": (MASKED, 2, [{"x": noise(n, 3), "keep": noise(n) > 0} for n in (7, 1, 0)]),
     "sum": (STRETCHED, 2, [{"durations": abs(noise(n)) * 3} for n in (4, 9, 0)]),
     "float_shape_arithmetic": (HALVED, 1, [{"x": noise(n)} for n in (5, 8, 1)]),
+    "float_shape_arithmetic_after_a_cut": (
+        HALVED_AFTER_A_CUT,
+        2,
+        [{"x": noise(n)} for n in (5, 8)],
+    ),
     "shape_input": (
         RESHAPED,
         1,
