@@ -13,7 +13,7 @@ from tenon.dialects.dims.expr import Atom, Call, as_atom
 from tenon.dialects.dtypes import I64, DType
 from tenon.dialects.tenon.constants import DataOp, DimsOp
 from tenon.dialects.tensor import Tensor
-from tenon.dialects.trt.layer import LayerOp
+from tenon.dialects.trt.layer import LayerOp, fits_a_layer
 from tenon.dialects.trt.movement import (
     ConcatenationLayer,
     ConstantLayer,
@@ -22,7 +22,7 @@ from tenon.dialects.trt.movement import (
     SliceLayer,
 )
 from tenon.dialects.trt.pointwise import CastLayer, ElementwiseLayer, SelectLayer
-from tenon.dialects.types import volume
+from tenon.dialects.types import spec_of, volume
 from tenon.lowering.hoisting import hoist
 from tenon.transforms.driver import rewrite_function
 
@@ -40,7 +40,9 @@ def _lower(op: Operation, builder: TensorBuilder) -> list[Tensor] | None:
     if isinstance(op, DimsOp):
         return [_ShapeArithmetic(builder, [builder[source] for source in op.sources]).tensor(op)]
     if isinstance(op, DataOp) and not isinstance(op, ConstantLayer):
-        return [builder.emit(ConstantLayer, data=op.data)]
+        # One that no layer can hold is read only by ops that stay on the host.
+        fits = fits_a_layer(spec_of(op.result), ConstantLayer.DTYPES)
+        return [builder.emit(ConstantLayer, data=op.data)] if fits else None
     return None
 
 

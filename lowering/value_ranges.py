@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple, TypeGuard
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from tenon.dialects.dims import Dim, at_most, bounds, floor_div, is_named, maximum, minimum
 from tenon.dialects.dtypes import FLOATS, extremes
-from tenon.dialects.tenon.constants import DimsOp, constant_of
+from tenon.dialects.tenon.constants import DimsOp, constant_of, elements_of
+from tenon.dialects.tenon.control import NO_LIMIT, AnyLoopOp
 from tenon.dialects.trt.arithmetic import CumulativeLayer, ReduceLayer
 from tenon.dialects.trt.boundary import ConvertOp
 from tenon.dialects.trt.indexing import GatherLayer, GuardLayer, ScatterLayer
@@ -50,9 +51,13 @@ class _Analysis:
     def of(self, value: SSAValue) -> Range:
         if value not in self._found:
             whole = self._found[value] = Range(*map(int, extremes(dtype_of(value))))
-            owner = value.owner
-            if isinstance(owner, Operation) and len(self._found) < MAX_VISITED:
-                found = self._of_result(owner, value)
+            if len(self._found) < MAX_VISITED:
+                owner = value.owner
+                found = (
+                    self._of_result(owner, value)
+                    if isinstance(owner, Operation)
+                    else _of_argument(owner, value)
+                )
                 # A range that passes the type's own means that the layer may overflow.
                 if found and Range(*found.numbers()).is_within(*whole):
                     self._found[value] = found
@@ -101,6 +106,15 @@ class _Analysis:
                 low, high = self.of(modulus)
                 return Range(0, high - 1) if at_most(1, low) else None
         return None
+
+
+def _of_argument(block: Block, value: SSAValue) -> Range | None:
+    """A loop that is still being built has no count yet."""
+    loop = block.parent_op()
+    if isinstance(loop, AnyLoopOp) and loop.operands and value is block.args[0]:
+        (count,) = elements_of(loop.count) or ()
+        return Range(0, count - 1 if is_named(count) else NO_LIMIT)
+    return None
 
 
 def _is_operation(owner: object, operation: str) -> TypeGuard[ElementwiseLayer]:

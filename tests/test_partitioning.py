@@ -272,3 +272,12 @@ def test_minilm_is_one_small_engine():
     plan = tenon.build(tenon.load(minilm_path()), dims=dims)
     assert (len(plan.engines), plan.fallback_ops) == (1, [])
     assert plan.num_layers <= 370
+
+
+def test_a_loop_counter_is_proved_in_range():
+    def total(x):
+        trips = x.builder.scalar(x.dims[0], I64)
+        return {"y": loop(trips, [x.sum()], lambda i, so_far: [so_far * x.gather(i, 0)])[0]}
+
+    plan = tenon.build(tenon.trace(total, {"x": ("float32", ["n"])}), dims={"n": (0, 2, 4)})
+    assert plan.built[0].outputs == ["y"]
