@@ -1,17 +1,55 @@
 """NumPy functions that ops of both dialects mean."""
 
 import math
+from collections.abc import Callable
+from functools import wraps
 
 import numpy as np
 
-from tenon.dialects.dtypes import FLOATS, Array, extremes, widened
+from tenon.dialects.dtypes import F32, FLOATS, Array, extremes, widened
 from tenon.dialects.errors import TenonError
 
+_BLOCK = 1 << 15
+_ATANH_OF_ERF = (
+    1.41894121e-07,
+    -5.66903578e-06,
+    8.76399212e-05,
+    -0.000619789731,
+    -0.000191826717,
+    0.102769055,
+    1.12837927,
+)
+"""A minimax fit of `atanh(erf(x)) / x` in `x * x`. In f32, erf's relative error is below 3e-7."""
 
+
+def _in_blocks(function: Callable[[Array], Array]) -> Callable[[Array], Array]:
+    """Makes an elementwise function of many steps keep its temporaries in the CPU's cache."""
+
+    @wraps(function)
+    def blocked(x: Array) -> Array:
+        if x.size <= _BLOCK:
+            return function(x)
+        flat, result = x.ravel(), np.empty(x.size, x.dtype)
+        for start in range(0, x.size, _BLOCK):
+            result[start : start + _BLOCK] = function(flat[start : start + _BLOCK])
+        return result.reshape(x.shape)
+
+    return blocked
+
+
+@_in_blocks
 def erf(x: Array) -> Array:
-    from scipy import special
+    if x.dtype != F32:
+        from scipy import special
 
-    return special.erf(x)
+        return special.erf(x)
+    # NumPy's tanh is vectorized, and SciPy's erf is not.
+    square = x * x
+    polynomial = square * _ATANH_OF_ERF[0]
+    for coefficient in _ATANH_OF_ERF[1:-1]:
+        polynomial += coefficient
+        polynomial *= square
+    return np.tanh((polynomial + _ATANH_OF_ERF[-1]) * x)
 
 
 def sigmoid(x: Array) -> Array:
@@ -26,6 +64,7 @@ def relu(x: Array) -> Array:
     return np.maximum(x, x.dtype.type(0))
 
 
+@_in_blocks
 def gelu_erf(x: Array) -> Array:
     return 0.5 * x * (1 + erf(x * math.sqrt(0.5)))
 
@@ -33,6 +72,7 @@ def gelu_erf(x: Array) -> Array:
 GELU_CUBIC = 0.044715
 
 
+@_in_blocks
 def gelu_tanh(x: Array) -> Array:
     return 0.5 * x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + GELU_CUBIC * x * x * x)))
 

@@ -1,3 +1,4 @@
+import math
 import weakref
 
 import numpy as np
@@ -8,6 +9,7 @@ from tenon.dialects.control_flow import loop
 from tenon.dialects.dtypes import I64
 from tenon.dialects.functions import entry_function
 from tenon.dialects.locations import node_location
+from tenon.dialects.tenon.unary import ErfOp
 from tenon.runtime.interpreter import Interpreter
 
 X = {"x": ("float32", ["n", 2])}
@@ -81,3 +83,10 @@ def test_timings_cover_each_op():
 
     run(tenon.trace(build, X), np.zeros((3, 2), np.float32), timings=(timings := {}))
     assert {op.name for op in timings} == {"tenon.constant", "tenon.loop", "tenon.exp"}
+
+
+def test_erf_in_f32_is_accurate_from_zero_to_infinity():
+    magnitudes = np.concatenate([np.geomspace(1e-30, 1e30, 999), np.linspace(0, 5, 40_000)])
+    x = np.array([*magnitudes, *-magnitudes, np.inf, -np.inf, np.nan], np.float32)
+    module = tenon.trace(lambda x: {"y": x.apply(ErfOp)}, {"x": ("float32", ["n"])})
+    np.testing.assert_allclose(run(module, x)[0], list(map(math.erf, x)), rtol=3e-7)
