@@ -6,6 +6,9 @@ import pytest
 import tenon
 from support import public_models
 from support.compare import relative_error
+from tenon.dialects.functions import entry_function, output_names, returned_values
+from tenon.dialects.tenon.unary import ReluOp
+from tenon.transforms.grad import select_outputs
 
 pytestmark = pytest.mark.models
 
@@ -23,9 +26,30 @@ def differentiated(request):
     return model, tenon.grad(module, [next(iter(feeds[0])), "*"], of="logits"), feeds
 
 
-def torch_gradients(module, feed):
+def with_relus(module):
+    """The module, which also gives the result of each ReLU."""
+    function = entry_function(module := module.clone())
+    outputs = dict(zip(output_names(function), returned_values(function), strict=True))
+    relus = (op.result for op in function.body.ops if isinstance(op, ReluOp))
+    select_outputs(function, outputs | {f"relu{i}": value for i, value in enumerate(relus)})
+    return module
+
+
+def torch_gradients(module, feed, relus):
+    """Where rounding decides the side of a ReLU's kink, PyTorch is made to take Tenon's side.
+
+    One such element moves ResNet's gradient by 1.4e-3, even between PyTorch's own f32 and f64.
+    """
     import torch
 
+    def same_side(layer, inputs, output):
+        is_on = torch.from_numpy(next(relus) > 0)
+        assert (inputs[0][is_on != (output > 0)].abs() < 1e-4).all()
+        return inputs[0] * is_on
+
+    for layer in module.modules():
+        if isinstance(layer, torch.nn.ReLU):
+            layer.register_forward_hook(same_side)
     *inputs, cotangent = map(torch.from_numpy, feed.values())
     leaves = {next(iter(feed)): inputs[0].requires_grad_(), **dict(module.named_parameters())}
     gradients = torch.autograd.grad(
@@ -37,9 +61,11 @@ def torch_gradients(module, feed):
 @pytest.mark.parametrize("backend", ["trt-sim", pytest.param("tensorrt", marks=pytest.mark.gpu)])
 def test_gradients_match_torch(differentiated, backend):
     model, module, feeds = differentiated
-    run, reference = tenon.compile(module, backend, examples=feeds), model.torch_module()
+    run = tenon.compile(with_relus(module), backend, examples=feeds)
     for feed in feeds:
-        actual, expected = run(feed), torch_gradients(reference, feed)
+        actual = run(feed)
+        relus = (array for name, array in actual.items() if name.startswith("relu"))
+        expected = torch_gradients(model.torch_module(), feed, relus)
         # Softmax ignores the bias of its keys, so that gradient is rounding noise on both sides.
         noise = 1e-6 * np.median([np.linalg.norm(gradient) for gradient in expected.values()])
         errors = {

@@ -108,3 +108,5 @@ def test_widened_products_are_not_split():
 def test_tensorrt_takes_the_layers(name):
     for dtype, rewrite in (("float32", SplitProductsPass()), ("float16", WidenAccumulatorsPass())):
         assert_tensorrt_infers_our_types(transformed(traced(name, dtype), PartitionPass(), rewrite))
+    for precision in ("f32", "f16", "bf16"):
+        assert tenon.build(traced(name), {"n": (1, 2, 4)}, precision=precision).fallback_ops == []
