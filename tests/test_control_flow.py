@@ -54,3 +54,15 @@ def test_loops_nest_only_to_a_limit():
 
     with pytest.raises(tenon.TenonError, match=f"more than {MAX_LOOP_DEPTH} deep"):
         tenon.trace(lambda x: {"y": nest(MAX_LOOP_DEPTH + 1, x)[0]}, X)
+
+
+@pytest.mark.builder
+def test_the_host_drives_a_nest_that_would_crash_the_builder():
+    def nest(x):
+        def stacking(counter, h):
+            return [loop(length(x), [h], lambda counter, g: [g * g, g])[1].sum([0])]
+
+        return {"y": loop(length(x), [x], lambda counter, h: loop(length(x), [h], stacking))[0]}
+
+    plan = tenon.build(tenon.trace(nest, X), dims={"n": (1, 3, 5)})
+    assert list(plan.fallback_ops) == ["tenon.loop"]

@@ -23,7 +23,7 @@ from tenon.dialects.tensor import Tensor
 from tenon.dialects.trt.control import IfLayer, LoopLayer
 from tenon.dialects.trt.layer import LayerOp
 from tenon.dialects.trt.movement import ShuffleLayer
-from tenon.dialects.types import dims_of, dtype_of
+from tenon.dialects.types import dims_of, dtype_of, static_shape
 from tenon.lowering.legalize import LOWERING
 from tenon.transforms.conditions import Ledger
 
@@ -135,7 +135,17 @@ def loop_layer(op: LoopOp, count: Tensor, *inputs: Tensor) -> Sequence[Tensor]:
         count, initial, body, conditional=op.conditional, same_shapes=True, op_type=LoopLayer
     )
     _require_early_shapes(results)
+    _require_shallow_stacks(op)
     return results
+
+
+def _require_shallow_stacks(op: LoopOp) -> None:
+    depth = len(enclosing_ops(op))
+    for inner in op.walk():
+        if isinstance(inner, AnyLoopOp) and len(enclosing_ops(inner)) >= depth + 2:
+            stacks = inner.results[len(inner.carried) :]
+            if any(static_shape(dims_of(stack)) is None for stack in stacks):
+                raise UnsupportedError("TensorRT's builder crashes on a dynamic stack 3 loops deep")
 
 
 _LATE_SHAPE = "TensorRT must know every shape inside before the branch or the loop starts"
