@@ -13,6 +13,7 @@ from tenon.dialects.errors import UnsupportedError
 from tenon.dialects.functions import enclosing_function
 from tenon.dialects.tenon.constants import elements_of
 from tenon.dialects.tenon.control import (
+    AnyLoopOp,
     ControlOp,
     IfOp,
     LoopOp,
