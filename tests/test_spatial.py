@@ -94,6 +94,15 @@ def test_boxes_far_larger_than_the_image(mode):
     assert run(feed | {"boxes": boxes[:0], "images": feed["images"][:0]})["y"].shape == (0, 1, 1, 2)
 
 
+@pytest.mark.builder
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_gradients_of_a_narrow_convolution_build(dtype):
+    inputs = f"{dtype}[n, 2, h, 8] x, {dtype}[4, 1, 3, 3] w"
+    module = tenon.load(model(inputs, "y = Conv <group = 2, strides = [2, 2]> (x, w)"))
+    plan = tenon.build(tenon.grad(module, ["x", "w"]), dims={"n": (1, 2, 4), "h": (3, 8, 16)})
+    assert (len(plan.engines), plan.fallback_ops) == (1, [])
+
+
 def batch_norm_block():
     """Its kernel is too large for the constant folder."""
     body = "h = Conv (x, w) y = BatchNormalization (h, v, v, v, v)"

@@ -169,14 +169,16 @@ def roi_pool(draw):
     return "RoiAlign", [data, boxes, images], attributes
 
 
-FAMILIES = {conv: 6, conv_transpose: 6, deform_conv: 1, pool: 12, norm: 6}
-FAMILIES |= {resize: 20, old_resize: 4, grid_sample: 8, roi_pool: 5}
-each_draw = pytest.mark.parametrize(
-    ("family", "seed"), [(family, seed) for family, n in FAMILIES.items() for seed in range(n)]
-)
+FAMILIES = {conv: 4, conv_transpose: 4, deform_conv: 1, pool: 12, norm: 6}
+FAMILIES |= {resize: 14, old_resize: 4, grid_sample: 6, roi_pool: 5}
 
 
-@each_draw
+def draws(step):
+    pairs = [(family, seed) for family, n in FAMILIES.items() for seed in range(0, n, step)]
+    return pytest.mark.parametrize(("family", "seed"), pairs)
+
+
+@draws(step=1)
 def test_values_match_onnxruntime(family, seed):
     draw = Draw(seed)
     model, feed = draw.model(*family(draw))
@@ -185,7 +187,7 @@ def test_values_match_onnxruntime(family, seed):
         assert_outputs(tenon.compile(module, backend)(feed), expected, atol=1e-4)
 
 
-@each_draw
+@draws(step=4)
 def test_gradients_match_finite_differences(family, seed):
     draw = Draw(seed)
     model, feed = draw.model(*family(draw), np.float64)

@@ -8,7 +8,7 @@ from xdsl.irdl import operand_def, opt_operand_def
 
 from tenon.dialects.base import tensor_op
 from tenon.dialects.checks import Check
-from tenon.dialects.dtypes import Array
+from tenon.dialects.dtypes import BF16, Array
 from tenon.dialects.properties import ints_prop
 from tenon.dialects.spatial import numerics
 from tenon.dialects.spatial.window import Window
@@ -53,7 +53,7 @@ class DeconvolutionLayer(LayerOp, FilteringOp):
 
     name = "trt.deconvolution"
 
-    DTYPES: ClassVar = TRT_FLOATS
+    DTYPES: ClassVar = TRT_FLOATS - {BF16}
 
     data = operand_def()
     kernel = operand_def()

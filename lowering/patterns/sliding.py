@@ -2,6 +2,7 @@
 
 import math
 
+from tenon.dialects.dtypes import BF16, F32
 from tenon.dialects.spatial import expansions, sliding
 from tenon.dialects.spatial.numerics import neutral
 from tenon.dialects.spatial.window import Slide, Window
@@ -65,6 +66,10 @@ def conv_transpose(
     if is_strided_and_dilated(window) or not _has_filter_layer(data, kernel, bias):
         result = expansions.conv_transpose(data, kernel, window, wanted, op.groups)
         return sliding.biased(result, bias)
+    if data.dtype == BF16:
+        # The builder fails on a deconvolution in this type.
+        wide = data.cast(F32), kernel.cast(F32), window, wanted, op.groups, bias and bias.cast(F32)
+        return sliding.conv_transpose(*wide).cast(BF16)
     if window.extents(data.dims[2:]) == wanted:
         return _filter(DeconvolutionLayer, data, kernel, window, op.groups, bias)
     return expansions.conv_transpose_without_slack(data, kernel, window, wanted, op.groups, bias)

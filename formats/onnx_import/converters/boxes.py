@@ -55,21 +55,21 @@ class _Samples(NamedTuple):
 
     edges: Tensor
     width: Tensor
-    count: Tensor
+    per_bin: Tensor
     size: Dim
 
     def taps(self, number: Tensor) -> Taps:
-        spacing = self.width / self.count.maximum(1)
+        spacing = self.width / self.per_bin.maximum(1)
         positions = self.edges + (number.cast(spacing.dtype) + 0.5) * spacing
         taps = sampling.taps_around(clip(positions, 0, self.size - 1), "linear").bounded(self.size)
-        inside = (self.count > 0) & (positions >= -1) & (positions <= self.size)
+        inside = (self.per_bin > 0) & (positions >= -1) & (positions <= self.size)
         return taps._replace(inside=inside.unsqueeze(0))
 
     def near_the_image(self) -> tuple[Tensor, Tensor]:
         """The first sample worth taking, and how many. They lie more than half a pixel apart."""
-        count = as_index(self.count).maximum(1)
+        count = as_index(self.per_bin).maximum(1)
         taken = count.minimum(2 * self.size + 8)
-        first = as_index((-1 - self.edges) * self.count / self.width) - 2
+        first = as_index((-1 - self.edges) * self.per_bin / self.width) - 2
         return first.minimum(count - taken).maximum(0), taken
 
 
@@ -118,7 +118,7 @@ def roi_align(node: Node, data: Tensor, boxes: Tensor, images: Tensor) -> Tensor
             ),
         )
     if kind == "sum":
-        total /= (ys.count.maximum(1) * xs.count.maximum(1)).unsqueeze(-1)
+        total /= (ys.per_bin.maximum(1) * xs.per_bin.maximum(1)).unsqueeze(-1)
     return total.move_axis(-1, 1).cast(data.dtype)
 
 
