@@ -99,6 +99,22 @@ def test_a_condition_outlives_an_op_that_only_gave_a_shape():
     assert conditions(module) == ["n % 3 == 0"]
 
 
+def test_an_index_error_outlives_a_gather_that_only_gave_a_shape():
+    module = load("""(float[n] x) => (int64[1] y) <int64[2] indices = {1, -3}> {
+        picked = Gather(x, indices)
+        y = Shape(picked)
+    }""")
+    assert conditions(module) == ["3 <= n"]
+
+
+def test_expand_checks_the_requested_size_too():
+    module = load("""(float[2] x, float[m] z) => (float[?] y) {
+        shape = Shape(z)
+        y = Expand(x, shape)
+    }""")
+    assert conditions(module) == ["m == 1 or m == 2"]
+
+
 def test_a_condition_on_data_stays_with_its_op():
     def function(count):
         rows = count.builder.iota(count.elements[0]).apply(ReshapeOp, target=[2, 3])

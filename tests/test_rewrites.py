@@ -144,16 +144,23 @@ def test_what_recognition_absorbs_is_differentiable_before_and_an_error_after(na
         tenon.grad(tenon.optimize(module), name)
 
 
-def test_a_bypassed_tensor_loses_its_name():
-    """Its gradient would lack the part that comes through the merged reshape."""
+def merged_reshape(x):
+    flat = x.reshape([x.dims[0], x.dims[1] * 4])
+    set_tensor_name(flat.value, "bypassed")
+    return flat.reshape(x.dims) * flat.sum()
 
-    def function(x):
-        flat = x.reshape([x.dims[0], x.dims[1] * 4])
-        set_tensor_name(flat.value, "flat")
-        return flat.reshape(x.dims) * flat.exp().reshape(x.dims).sum([0])
 
+def dropped_factor(x):
+    ones = x.full_like(1)
+    set_tensor_name(ones.value, "bypassed")
+    return x * ones + ones.sum([0])
+
+
+@pytest.mark.parametrize("function", [merged_reshape, dropped_factor])
+def test_a_bypassed_tensor_loses_its_name(function):
+    """Its gradient would silently lack the part that came through the rewritten reader."""
     with pytest.raises(tenon.TenonError, match="differentiate before optimizing"):
-        tenon.grad(tenon.optimize(traced(function)), "flat")
+        tenon.grad(tenon.optimize(traced(function)), "bypassed")
 
 
 def encoder(x):

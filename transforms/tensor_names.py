@@ -7,6 +7,8 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from tenon.dialects.base import TensorOp, inputs_of
 from tenon.dialects.dtypes import FLOATS
 from tenon.dialects.functions import RESULT_NAMES, set_tensor_name, tensor_name
+from tenon.dialects.tenon.broadcasts import BroadcastToOp
+from tenon.dialects.tenon.constants import constant_of
 from tenon.dialects.types import dtype_of
 
 _DEEPEST_MATCH = 16
@@ -34,12 +36,19 @@ def update_tensor_names(op: Operation, values: Sequence[SSAValue], new: set[Oper
         return bypassed[value]
 
     for operand in op.operands:
-        leads_to_reused(operand, _DEEPEST_MATCH)
+        if not leads_to_reused(operand, _DEEPEST_MATCH) and _is_literal(operand):
+            forget_name(operand)
     for value in (*(v for v, is_bypassed in bypassed.items() if is_bypassed), *reused - reached):
         forget_name(value)
     for result, value in zip(op.results, values, strict=True):
         if RESULT_NAMES in op.attributes and isinstance(value, OpResult) and value.op in new:
             set_tensor_name(value, tensor_name(result))
+
+
+def _is_literal(value: SSAValue) -> bool:
+    """Whether a rewrite can use its value without reading it."""
+    owner = value.owner
+    return constant_of(owner.data if isinstance(owner, BroadcastToOp) else value) is not None
 
 
 def forget_name(value: SSAValue) -> None:

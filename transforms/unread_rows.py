@@ -82,7 +82,7 @@ def _selects_few(op: _Selector) -> bool:
         return False
     count = op.bounds()[1] if isinstance(op, SliceOp) else volume(dims_of(op.indices))
     most, length = bounds(count)[1], dims_of(op.data)[op.axis]
-    return 2 * most <= length if isinstance(length, int) else most <= 1
+    return 0 < 2 * most <= length if isinstance(length, int) else most == 1
 
 
 def _operand_axes(op: TensorOp, axis: int) -> _Axes | None:

@@ -12,7 +12,8 @@ from tenon.dialects.dims import Shape
 from tenon.dialects.dtypes import ALL_DTYPES, INDICES, Array, widened
 from tenon.dialects.numerics import check_indices, element_index, index_tuple
 from tenon.dialects.properties import choice_prop, int_prop
-from tenon.dialects.types import Spec, dims_of, dtype_of, rank_of, with_axis
+from tenon.dialects.tenon.constants import elements_of
+from tenon.dialects.types import Spec, dims_of, dtype_of, rank_of, static_shape, with_axis
 
 
 def gathered_slices(check: Check, data: SSAValue, indices: SSAValue, axis: int) -> Shape:
@@ -62,7 +63,13 @@ class GatherOp(AnyGatherOp):
     axis = int_prop()
 
     def shape_rule(self, check: Check) -> Spec:
-        return Spec(dtype_of(self.data), gathered_slices(check, self.data, self.indices, self.axis))
+        dims = gathered_slices(check, self.data, self.indices, self.axis)
+        length, known = dims_of(self.data)[self.axis], static_shape(elements_of(self.indices) or ())
+        if known and not isinstance(length, int):
+            farthest = max(known, key=lambda index: max(index, ~index))
+            reason = f"index {farthest} is out of range"
+            check.at_most(max(farthest, ~farthest) + 1, length, reason)
+        return Spec(dtype_of(self.data), dims)
 
     def evaluate(self, data: Array, indices: Array) -> Array:
         check_indices(indices, data.shape[self.axis])

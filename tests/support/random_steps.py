@@ -61,7 +61,8 @@ def reshape_to(g, x, entries):
 
     def reference(a, target):
         # Tenon reads a computed 0 as a size, and solves -1 where NumPy finds no single answer.
-        if 0 in target and not a.size and (-1 in target or not allowzero):
+        computed = [e for e, entry in zip(target, entries, strict=True) if entry.name[0] != "c"]
+        if (0 in computed and not allowzero) or (0 in target and -1 in target and not a.size):
             raise UnspecifiedError
         if min(target, default=0) < -1:
             raise UnspecifiedError
