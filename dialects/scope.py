@@ -7,7 +7,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from tenon.dialects.dims import Dim, is_named, names_in, symbol
+from tenon.dialects.dims import Dim, is_named, names_in, symbol, symbol_name
 from tenon.dialects.dims.expr import complexity
 from tenon.dialects.errors import TenonError
 from tenon.dialects.types import DimsAttr, dims_of
@@ -25,6 +25,7 @@ class DimScope:
         self._taken: set[str] | None = None
         self._counter = count()
         self._given: dict[Dim, str] = {}
+        self._indexed: set[Block] = set()
         self._starts: dict[str, Operation | None] = {}
         """For a new name, an op before which no tensor has it."""
         self._witnesses: dict[tuple[Block, str], SSAValue] = {}
@@ -35,7 +36,7 @@ class DimScope:
             return dim
         if dim not in self._given:
             if self._taken is None:
-                self._taken = _names_used(_enclosing_points(point)[0].block)
+                self._taken = names_used(_enclosing_points(point)[0].block)
             names = (f"u{number}" for number in self._counter)
             self._given[dim] = next(name for name in names if name not in self._taken)
             following = point.insert_before
@@ -50,6 +51,8 @@ class DimScope:
         """The first tensor before `point` that has an axis of this name, and the axis."""
         dim = symbol(name)
         for place in _enclosing_points(point):
+            if place.block not in self._indexed:
+                self._index(place.block)
             value = self._witnesses.get((place.block, name))
             if value is None or not _is_live(value) or value.owner is place.insert_before:
                 value = _first_with(dim, place, self._starts.get(name))
@@ -57,6 +60,14 @@ class DimScope:
                 self._witnesses[place.block, name] = value
                 return value, dims_of(value).index(dim)
         raise TenonError(f"the dim {name!r} is not the size of any tensor's axis")
+
+    def _index(self, block: Block) -> None:
+        """Finds all witnesses in one walk, so that many names cost no more than one."""
+        self._indexed.add(block)
+        for value in (*block.args, *(result for op in block.ops for result in op.results)):
+            if isinstance(encoding := getattr(value.type, "encoding", None), DimsAttr):
+                for name in filter(None, map(symbol_name, filter(None, encoding.data))):
+                    self._witnesses.setdefault((block, name), value)
 
 
 def _enclosing_points(point: InsertPoint) -> list[InsertPoint]:
@@ -89,7 +100,7 @@ def _first_with(dim: Dim, point: InsertPoint, start: Operation | None) -> SSAVal
     return found
 
 
-def _names_used(block: Block) -> set[str]:
+def names_used(block: Block) -> set[str]:
     values: list[SSAValue] = [arg for inner in block.walk_blocks() for arg in inner.args]
     values += (result for op in block.walk() for result in op.results)
     tensors = (value for value in values if isinstance(value.type, TensorType))

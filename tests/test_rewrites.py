@@ -1,6 +1,7 @@
 """Recognition and the speed rewrites keep values, gradients, names and weights."""
 
 import math
+import re
 from collections import Counter
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import tenon
 from support.compare import assert_outputs
+from support.ir import parse, to_text
 from tenon.dialects.functions import entry_function, output_names, set_tensor_name
 from tenon.dialects.tenon.constants import DataOp
 from tenon.dialects.tenon.normalization import SoftmaxOp
@@ -110,6 +112,11 @@ def test_recognition_keeps_values(spelling):
     for backend in ("numpy", "trt-sim"):
         for x in (X, special):
             assert_outputs(tenon.compile(module, backend)(x=x), as_written(module, x))
+
+
+def test_recognition_under_dims_with_no_name():
+    text = re.sub(r", #tenon.dims<[^>]*>", "", to_text(traced(keras_layer_norm)))
+    assert op_counts(tenon.optimize(parse(text)))["layer_norm"] == 1
 
 
 def test_f64_keeps_constants_that_only_f32_takes_for_gelu():

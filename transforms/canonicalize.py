@@ -17,7 +17,7 @@ from tenon.dialects.tensor import Tensor
 from tenon.transforms.canonical.shapes import narrow_dims
 from tenon.transforms.conditions import Ledger
 from tenon.transforms.driver import rewrite_function
-from tenon.transforms.editing import freeze
+from tenon.transforms.editing import freeze, name_input_dims
 from tenon.transforms.patterns import CANONICAL, PatternSet
 from tenon.transforms.unread_rows import drop_unread_rows
 from tenon.transforms.wide_ops import parked_operands
@@ -29,6 +29,7 @@ def canonicalize(function: FuncOp, more: PatternSet | None = None) -> None:
     if len(function.body.blocks) != 1:
         rewrite_function(function, CANONICAL.rewrite)
         return
+    name_input_dims(function)
     ledger = Ledger(function)
 
     def rewrite(op: Operation, builder: TensorBuilder) -> Sequence[Tensor] | None:

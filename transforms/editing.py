@@ -2,21 +2,23 @@
 
 from collections.abc import Iterable, Sequence
 
-from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
+from xdsl.dialects.builtin import ModuleOp, NoneAttr, SymbolRefAttr, TensorType
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from tenon.dialects.base import TensorOp, inputs_of
 from tenon.dialects.builder import TensorBuilder
-from tenon.dialects.dims import Dim, is_named, symbol_name
+from tenon.dialects.dims import Dim, is_named, symbol, symbol_name
 from tenon.dialects.functions import (
+    input_names,
     returned_values,
 )
-from tenon.dialects.scope import fits_a_type
+from tenon.dialects.scope import fits_a_type, names_used
 from tenon.dialects.tenon.constants import ConstantOp, WeightOp
 from tenon.dialects.tenon.movement import IdentityOp
-from tenon.dialects.types import Spec, spec_of
+from tenon.dialects.types import DimsAttr, Spec, dims_of, spec_of, tensor_type
+from tenon.formats.names import UniqueNames
 from tenon.transforms.tensor_names import update_tensor_names
 
 
@@ -125,6 +127,29 @@ def inline(block: Block, arguments: Sequence[SSAValue], builder: TensorBuilder) 
                 refine_types(inner, inner.infer(), builder, keep_names=False)
         copies.update(zip(op.results, copy.results, strict=True))
     return [copies.get(value, value) for value in terminator.operands]
+
+
+def name_input_dims(function: FuncOp) -> None:
+    """Gives each plain `?` of an input a name, so that conditions on it can be recorded."""
+    unnamed = [
+        (argument, name)
+        for argument, name in zip(function.args, input_names(function), strict=True)
+        if isinstance(argument.type, TensorType)
+        and isinstance(argument.type.encoding, DimsAttr | NoneAttr)
+        and not all(map(is_named, dims_of(argument)))
+        and argument.first_use is not None
+        and not has_fixed_type(argument)
+    ]
+    if not unnamed or is_referenced(function):
+        return
+    names = UniqueNames(names_used(function.body.block))
+    for argument, name in unnamed:
+        dtype, dims = spec_of(argument)
+        named = (
+            d if is_named(d) else symbol(names.claim(f"{name}_{i}")) for i, d in enumerate(dims)
+        )
+        Rewriter.replace_value_with_new_type(argument, tensor_type(dtype, named))
+    function.update_function_type()
 
 
 def settle_signature(function: FuncOp) -> None:
