@@ -235,3 +235,8 @@ def test_each_operand_of_a_wide_op_is_rewritten():
     optimized = tenon.optimize(module)
     assert (op_counts(optimized)["add"], op_counts(optimized)["mul"]) == (50, 0)
     assert_outputs(as_written(optimized, X), as_written(module, X))
+
+
+def test_an_empty_slice_of_a_single_row_stays_empty():
+    module = traced(lambda x: (x.sum([1], keepdims=True) @ weight(x, "w", 4, 4)).slice(1, 0, 0))
+    assert tenon.compile(module, "numpy")(x=X)["y"].shape == (2, 0, 4)
