@@ -30,6 +30,9 @@ from tenon.transforms.editing import redirect
 
 PRODUCTS = (MatrixMultiplyLayer, ConvolutionLayer, DeconvolutionLayer)
 
+_WIDENED: dict[type[LayerOp], DType] = {MatrixMultiplyLayer: F16, DeconvolutionLayer: BF16}
+"""TensorRT may add up the first in f16, and cannot build the second at all."""
+
 _LIFT = 2.0**13
 """f32 has 13 bits of mantissa more than TF32."""
 _LARGEST_SPLIT = 2.0**114
@@ -71,7 +74,7 @@ class SplitProductsPass(ModulePass):
 
 @dataclass(frozen=True)
 class WidenAccumulatorsPass(ModulePass):
-    """Makes f16 matrix products add up in f32.
+    """Makes f16 matrix products and bf16 deconvolutions add up in f32.
 
     TensorRT is told so by casts around the layer, which it fuses. So they must not be folded.
     """
@@ -79,12 +82,13 @@ class WidenAccumulatorsPass(ModulePass):
     name = "tenon-widen-accumulators"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for product in [p for p in _products(op, F16) if isinstance(p, MatrixMultiplyLayer)]:
-            builder = TensorBuilder(InsertPoint.before(product))
-            builder.move_before(product)
-            lhs, rhs = (_cast_layer(builder[operand], F32) for operand in product.operands)
-            wide = lhs.apply(MatrixMultiplyLayer, rhs, **product.plain_properties())
-            redirect(product, [_cast_layer(wide, F16).value], builder)
+        for layer, dtype in _WIDENED.items():
+            for product in [p for p in _products(op, dtype) if isinstance(p, layer)]:
+                builder = TensorBuilder(InsertPoint.before(product))
+                builder.move_before(product)
+                operands = [_cast_layer(builder[operand], F32) for operand in product.operands]
+                wide = builder.emit(layer, *operands, **product.plain_properties())
+                redirect(product, [_cast_layer(wide, dtype).value], builder)
 
 
 def _cast_layer(tensor: Tensor, dtype: DType) -> Tensor:
