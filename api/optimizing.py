@@ -20,6 +20,9 @@ def transformed(module: ModuleOp, *passes: ModulePass) -> ModuleOp:
     return copy
 
 
-def optimize(module: ModuleOp) -> ModuleOp:
-    """The module after the default pipeline."""
-    return transformed(module, OptimizePass())
+def optimize(module: ModuleOp, *, freeze: bool = False) -> ModuleOp:
+    """The module after the default pipeline.
+
+    With `freeze`, weights become constants: more folds, but none can be named afterwards.
+    """
+    return transformed(module, OptimizePass(freeze))

@@ -9,7 +9,7 @@ import tenon
 from support.compare import assert_gradient, assert_outputs
 from support.ir import parse, to_text
 from support.random_graphs import RandomGraph
-from support.random_steps import NATIVE_STEPS, ONNX_STEPS
+from support.random_steps import LAYER_STEPS, NATIVE_STEPS, ONNX_STEPS
 from tenon.dialects.dims import evaluate
 from tenon.dialects.functions import entry_function, output_names
 from tenon.dialects.requirements import first_broken, requirements_of
@@ -59,6 +59,16 @@ def test_every_pass_keeps_shapes_values_and_errors(seed):
             elif runs is False:
                 with pytest.raises(tenon.TenonError):
                     run_checking_shapes(form, graph, sample)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::2])
+def test_layers_keep_their_values(seed):
+    graph = RandomGraph(seed, LAYER_STEPS, NATIVE_STEPS)
+    for form in forms_of(graph.module()):
+        verify(form)
+        for sample in (sample for sample, runs in enumerate(graph.runs) if runs):
+            outputs = run_checking_shapes(form, graph, sample)
+            assert_outputs(outputs, graph.expected(sample), rtol=1e-3, atol=1e-2)
 
 
 @pytest.mark.parametrize("seed", SEEDS[::4])

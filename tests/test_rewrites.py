@@ -213,6 +213,12 @@ def test_dropping_rows_keeps_the_index_errors_of_the_others():
         run(ids=np.array([0, 5]))
 
 
+def test_only_frozen_weights_fold():
+    module = traced(lambda x: x * weight(x, "w", 4).exp())
+    assert "exp" in op_counts(tenon.optimize(module))
+    assert "exp" not in op_counts(tenon.optimize(module, freeze=True))
+
+
 def test_no_large_weight_is_copied():
     module = traced(encoder, width=320)
     originals = list(tenon.weights(module).values())

@@ -243,6 +243,45 @@ def matmul(g, x):
     return g.node("MatMul", np.matmul, x, g.choice(fitting))
 
 
+def numbers(g, *shape):
+    values = [g.randint(-4, 4) / 4 for _ in range(math.prod(shape))]
+    return g.constant(np.reshape(values, shape), g.dtype)
+
+
+def dense(g, x):
+    width = g.choice((x.shape[-1], x.shape[-1], 1, 4))
+    y = g.node("MatMul", np.matmul, x, numbers(g, x.shape[-1], width))
+    return g.node("Add", np.add, y, numbers(g, width)) if g.random() < 0.7 else y
+
+
+def scale(g, x):
+    op_type, function = g.choice([("Mul", np.multiply), ("Div", np.divide)])
+    return g.node(op_type, function, x, g.constant(g.choice((0.5, [2], -1)), g.dtype))
+
+
+def softmax(g, x, axis=None):
+    axis = g.axis(x) if axis is None else axis
+
+    def reference(a):
+        powers = np.exp(a - a.max(axis, keepdims=True, initial=-np.inf))
+        return powers / powers.sum(axis, keepdims=True)
+
+    return g.node("Softmax", reference, x, axis=axis)
+
+
+def self_attention(g, x):
+    order = [*range(x.rank - 2), x.rank - 1, x.rank - 2]
+    keys = g.node("Transpose", lambda a: a.transpose(order), x, perm=order)
+    scores = scale(g, g.node("MatMul", np.matmul, x, keys))
+    scores = g.node("Add", np.add, scores, g.choice([numbers(g, 1), *g.tensors]))
+    return g.node("MatMul", np.matmul, softmax(g, scores, -1), g.choice([x, dense(g, x)]))
+
+
+LAYER_STEPS = [dense] * 4 + [scale, softmax, self_attention, self_attention, combine, combine]
+LAYER_STEPS += [transpose, regroup, unsqueeze, gather, gather, slice_, reduce_sum, pad, negate]
+"""Steps that give recognition and the speed rewrites something to do."""
+
+
 @native_step
 def reshape_by_codes(g, x):
     """Draws each code with the dims that it must give, so the reference needs no cursor."""
