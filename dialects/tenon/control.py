@@ -203,8 +203,8 @@ class AnyLoopOp(ControlOp):
                 Check(self).fail(_KEEPS_SIZES)
             for stack, row in zip(stacks, results[split:], strict=True):
                 stack.append(row)
-        triples = zip(stacks, row_shapes, self.rows, strict=True)
-        return [*state, *(self._stacked(rows[::order], *rest) for rows, *rest in triples)]
+        in_order = (rows[::order] for rows in stacks)
+        return [*state, *map(self._stacked, in_order, row_shapes, self.rows)]
 
     def _stacked(self, rows: list[Array], shape: Array, row: SSAValue) -> Array:
         if not rows:

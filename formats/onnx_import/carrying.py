@@ -1,6 +1,6 @@
 """Passing sequences and optionals through a branch or a loop, which takes only tensors."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.errors import UnsupportedError
@@ -66,7 +66,7 @@ class Carrier:
         return Stacked.empty(self._builder, example.item_spec)
 
 
-def _form(value: Value) -> Hashable:
+def _form(value: Value) -> object:
     if isinstance(value, Listed):
         return Listed, value.length
     return (Ragged, value.axis) if isinstance(value, Ragged) else type(value)

@@ -51,8 +51,8 @@ def hoist_fixed_condition(op: LoopOp, count: Tensor, *inputs: Tensor) -> Sequenc
     if not op.conditional or not (op.updated[0] is op.carried[0] or constant_of(op.updated[0])):
         return None
     body = Replay(count.builder).body(op.body)
-    options = {"same_shapes": not op.changes_shapes}
-    return loop(inputs[0].where(count, 0), inputs[: len(op.carried)], body, **options)
+    initial = inputs[: len(op.carried)]
+    return loop(initial[0].where(count, 0), initial, body, same_shapes=not op.changes_shapes)
 
 
 @CANONICAL.on(LoopOp)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from xdsl.ir import Operation, OpResult, Region, SSAValue, SSAValues
+from xdsl.ir import Operation, OpResult, Region, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from tenon.dialects.base import inputs_of
@@ -185,7 +185,7 @@ def _stack_carried(op: LoopOp, builder: TensorBuilder) -> list[Tensor]:
         trips = dims_of(op.results[-1])[0]
         specs = [spec._replace(dims=(trips, *spec.dims[1:])) for spec in specs]
     stacks = [OpResult(before.type_for(spec), op, i) for i, spec in enumerate(specs, known)]
-    op.results = SSAValues((*op.results, *stacks))
+    op.set_results((*op.results, *stacks))
     return [builder[stack] for stack in stacks]
 
 

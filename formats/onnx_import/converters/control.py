@@ -35,9 +35,10 @@ def if_(node: Node, condition: Tensor) -> list[Value]:
         ranks[name] = [tensor.rank for tensor in tensors]
         return tensors
 
+    on_true, on_false = (partial(body, name) for name in _BRANCHES)
     while True:
         try:
-            return carrier.unpack(branch(condition, *(partial(body, name) for name in _BRANCHES)))
+            return carrier.unpack(branch(condition, on_true, on_false))
         except RetraceError:
             continue
         except ShapeError:

@@ -123,36 +123,33 @@ def recurrent(
     direction = node.choice("direction", "forward", "reverse", "bidirectional")
     reversals = [False, True] if direction == "bidirectional" else [direction == "reverse"]
     batch_first, size = node.get("layout", 0), node.get("hidden_size", recurrences.dims[-1])
-    if (weights.dims[:2], recurrences.dims[1:]) != (
-        (len(reversals), gates * size),
-        (gates * size, size),
-    ) and static_shape((*weights.dims, *recurrences.dims)):
-        raise TenonError(f"W and R do not fit a {direction} cell of hidden size {size}")
+    width = gates * size
+    if static_shape(recurrences.dims) not in (None, (len(reversals), width, size)):
+        raise TenonError(f"R does not fit a {direction} cell of hidden size {size}")
     x = x.move_axis(batch_first, 0)
     activations = _activations(node, defaults * len(reversals))
-    given = [hidden, memory] if node.op_type == "LSTM" else [hidden]
-    results = []
-    for index, reverse in enumerate(reversals):
+    zeros = node.builder.full([x.dims[1], size], 0, x.dtype)
 
-        def own(tensor: Tensor, axis: int = 0, index: int = index) -> Tensor:
+    def run(index: int, reverse: bool) -> list[Tensor]:
+        def own(tensor: Tensor, axis: int = 0) -> Tensor:
             return tensor.slice(axis, index, 1).squeeze(axis)
 
-        halves = [biases and own(biases).slice(0, i * gates * size, gates * size) for i in range(2)]
-        bias, step = cell_for(
-            _Direction(
-                node,
-                own(recurrences).transpose([1, 0]),
-                *halves,
-                peepholes and own(peepholes),
-                [next(activations) for _ in defaults],
-            )
+        cell = _Direction(
+            node,
+            recurrence=own(recurrences).transpose([1, 0]),
+            input_bias=biases and own(biases).slice(0, 0, width),
+            hidden_bias=biases and own(biases).slice(0, width, width),
+            peepholes=peepholes and own(peepholes),
+            activations=[next(activations) for _ in defaults],
         )
-        zeros = node.builder.full([x.dims[1], size], 0, x.dtype)
         states = [
             zeros if state is None else own(state, batch_first).reshape(zeros.dims)
-            for state in given
+            for state in ([hidden, memory] if node.op_type == "LSTM" else [hidden])
         ]
-        results.append(_run(step, x, own(weights), bias, states, lengths, reverse))
+        bias, step = cell_for(cell)
+        return _run(step, x, own(weights), bias, states, lengths, reverse)
+
+    results = [run(index, reverse) for index, reverse in enumerate(reversals)]
     *finals, rows = ([part.unsqueeze(-3) for part in parts] for parts in zip(*results, strict=True))
     output = node.builder.concat(rows, 1)
     states = [node.builder.concat(parts, 0).move_axis(batch_first, 0) for parts in finals]
@@ -210,8 +207,8 @@ def _activate(node: Node, name: str, parameters: dict[str, float], x: Tensor) ->
         return x * parameters.get("alpha", 1) + parameters.get("beta", 0)
     if name == "ScaledTanh":
         return (x * parameters.get("beta", 1)).apply(TanhOp) * parameters.get("alpha", 1)
-    proto = onnx.helper.make_node(name, ["x"], ["y"], **parameters)
-    attributes = {attribute.name: attribute for attribute in proto.attribute}
+    proto = onnx.NodeProto(op_type=name)
+    attributes = {key: onnx.helper.make_attribute(key, value) for key, value in parameters.items()}
     schema = schema_for("", name, onnx.defs.onnx_opset_version())
     inner = replace(node, proto=proto, attributes=attributes, schema=schema)
     result = conversions()["", name].converter(inner, x)
