@@ -29,11 +29,22 @@ def test_gradients_against_finite_differences(seed):
 
 
 @pytest.mark.builder
-@pytest.mark.parametrize("seed", [6, 10, 12, 51])
+@pytest.mark.parametrize("seed", [6, 10, 12])
 def test_nests_that_the_builder_finds_hard(seed):
     module = tenon.grad(random_module(seed, DEPTH), wrt=["x", "h"], of="y")
     plan = tenon.build(module, dims=dict.fromkeys("nm", (1, 3, 5)), require_full=True)
     assert len(plan.engines) == 1
+
+
+@pytest.mark.builder
+def test_an_inner_loop_that_reads_nothing_of_the_outer_builds():
+    def nest(x):
+        def inner():
+            return loop(length(x), [x], lambda counter, h: [h * x.gather(counter, 0)])[0]
+
+        return {"y": loop(length(x), [x], lambda counter, h: [h * inner()])[0]}
+
+    assert not tenon.build(tenon.trace(nest, X), dims={"n": (1, 3, 5)}).fallback_ops
 
 
 def length(x):
