@@ -1,7 +1,7 @@
 """What is known of the named dims: the least and the greatest value of each."""
 
 from tenon.dialects.dims.conditions import Condition, Relation
-from tenon.dialects.dims.expr import MAX_DIM, Dim, Symbol, symbol, symbol_name
+from tenon.dialects.dims.expr import MAX_DIM, Call, Dim, Symbol, symbol, symbol_name, terms_of
 from tenon.dialects.dims.substitution import evaluate, names_in
 
 
@@ -22,19 +22,31 @@ class Ranges:
         low, high = self._spans.get(limit.name, (0, MAX_DIM))
         return not (0 < limit.low == low or MAX_DIM > limit.high == high)
 
-    def _bounded(self, *dims: Dim) -> dict[str, Dim]:
-        names = (name for name in names_in(*dims) if name in self._spans)
-        return {name: Symbol(name, *self._spans[name]).as_dim() for name in names}
+    def _bounded(self, *dims: Dim, margin: int = 0) -> dict[str, Dim]:
+        """A name of one size becomes that number, unless a `margin` leaves it more."""
+        spans = ((name, *self._spans[name]) for name in names_in(*dims) if name in self._spans)
+        return {
+            name: Symbol(name, low, max(high, low + margin)).as_dim() for name, low, high in spans
+        }
 
     def decide(self, condition: Condition) -> bool | None:
         """Whether it holds throughout the ranges, or None if that depends on the sizes."""
         return condition.at(self._bounded(condition.lhs, condition.rhs)).decide()
 
     def simplify(self, dim: Dim) -> Dim:
-        """A dim that equals `dim` while each name stays in its range."""
-        if not self._spans or not (bounded := self._bounded(dim)):
-            return dim
-        return evaluate(evaluate(dim, bounded), {name: symbol(name) for name in bounded})
+        """A dim that equals `dim` while each name stays in its range.
+
+        Names stay where they can, so that the dim still matches those in the inputs' types.
+        """
+        for margin in (1, 0):
+            if _is_polynomial(dim) or not (bounded := self._bounded(dim, margin=margin)):
+                break
+            dim = evaluate(evaluate(dim, bounded), {name: symbol(name) for name in bounded})
+        return dim
+
+
+def _is_polynomial(dim: Dim) -> bool:
+    return not any(isinstance(atom, Call) for monomial, _ in terms_of(dim) for atom in monomial)
 
 
 def _as_limit(condition: Condition) -> Symbol | None:
