@@ -1,5 +1,6 @@
 """Op properties that the IR holds as builtin attributes, and Python reads as plain values."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -21,12 +22,16 @@ from xdsl.ir import Attribute, TypeAttribute
 from xdsl.irdl import AnyOf, AttrConstraint, BaseAttr, EqAttrConstraint, PropertyDef
 from xdsl.parser import Parser
 from xdsl.printer import Printer
+from xdsl.utils.bitwise_casts import convert_u64_to_f64
 
 from tenon.dialects.dims import Shape
 from tenon.dialects.dims.syntax import parse_dim, print_dim
 from tenon.dialects.dtypes import DType, to_dtype, to_element_type
 from tenon.dialects.tensor_data import TensorData, TensorDataAttr
 from tenon.dialects.types import DimsAttr
+
+_INFINITY_BITS = 0x7FF0 << 48
+"""As in MLIR, infinities and NaNs are written as their bits, which are this or more."""
 
 
 @dataclass(frozen=True)
@@ -61,10 +66,23 @@ def _parse_int(parser: Parser) -> int:
 
 
 def _parse_float(parser: Parser) -> float:
-    attribute = parser.parse_attribute()
-    if not isinstance(attribute, FloatAttr):
-        parser.raise_error("expected a float")
-    return attribute.value.data
+    """With no `: f64` after it, which could not be told from the colon before the op's type."""
+    number = parser.parse_number()
+    if isinstance(number, float) or abs(number) < _INFINITY_BITS:
+        return float(number)
+    if not 0 < number < 2**64:
+        parser.raise_error(f"{number} does not fit 64 bits")
+    return convert_u64_to_f64(number)
+
+
+def _print_float(printer: Printer, value: float) -> None:
+    if not math.isfinite(value):
+        printer.print_float(value, f64)
+    elif "e" in repr(value):
+        # MLIR's lexer wants a point before the exponent.
+        printer.print_string(np.format_float_scientific(value, trim="0"))
+    else:
+        printer.print_string(repr(value))
 
 
 def _print_dims(printer: Printer, dims: Shape) -> None:
@@ -101,7 +119,7 @@ _FLOAT = Codec(
     lambda value: FloatAttr(float(value), f64),
     lambda attribute: attribute.value.data,
     _parse_float,
-    lambda printer, value: printer.print_attribute(FloatAttr(value, f64)),
+    _print_float,
 )
 _STRING = Codec(
     StringAttr,

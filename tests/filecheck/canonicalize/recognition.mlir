@@ -89,7 +89,7 @@ func.func @recognize_softmax(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {
 // -----
 
 // CHECK-LABEL: @recognize_rms_norm(
-// CHECK-NEXT: %0 = tenon.rms_norm %x axes = [1] epsilon = 5.000000e-01 : f64
+// CHECK-NEXT: %0 = tenon.rms_norm %x axes = [1] epsilon = 0.5
 // CHECK-NEXT: return %0 :
 func.func @recognize_rms_norm(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {
   %0 = tenon.mul %x, %x : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xf32>
@@ -107,7 +107,7 @@ func.func @recognize_rms_norm(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {
 
 // Also scale_and_shift_in_layer_norm.
 // CHECK-LABEL: @recognize_layer_norm(
-// CHECK-NEXT: %0 = tenon.layer_norm %x, %g, %b axes = [1] epsilon = 5.000000e-01 : f64
+// CHECK-NEXT: %0 = tenon.layer_norm %x, %g, %b axes = [1] epsilon = 0.5
 // CHECK-NEXT: return %0 :
 func.func @recognize_layer_norm(%x: tensor<2x3xf32>, %g: tensor<3xf32>, %b: tensor<3xf32>) -> tensor<2x3xf32> {
   %0 = tenon.reduce %x kind = mean axes = [1] keepdims = true : (tensor<2x3xf32>) -> tensor<2x1xf32>
@@ -127,7 +127,7 @@ func.func @recognize_layer_norm(%x: tensor<2x3xf32>, %g: tensor<3xf32>, %b: tens
 // -----
 
 // CHECK-LABEL: @recognize_distributed_layer_norm(
-// CHECK-NEXT: %0 = tenon.layer_norm %x, %g, %b axes = [1] epsilon = 5.000000e-01 : f64
+// CHECK-NEXT: %0 = tenon.layer_norm %x, %g, %b axes = [1] epsilon = 0.5
 // CHECK-NEXT: return %0 :
 func.func @recognize_distributed_layer_norm(%x: tensor<2x3xf32>, %g: tensor<3xf32>, %b: tensor<3xf32>) -> tensor<2x3xf32> {
   %0 = tenon.reduce %x kind = mean axes = [1] keepdims = true : (tensor<2x3xf32>) -> tensor<2x1xf32>
@@ -150,7 +150,7 @@ func.func @recognize_distributed_layer_norm(%x: tensor<2x3xf32>, %g: tensor<3xf3
 // -----
 
 // CHECK-LABEL: @recognize_attention(
-// CHECK-NEXT: %0 = tenon.attention %q, %k, %v, %m scale = 5.000000e-01 : f64 nan_to_zero = true
+// CHECK-NEXT: %0 = tenon.attention %q, %k, %v, %m scale = 0.5 nan_to_zero = true
 // CHECK-NEXT: return %0 :
 func.func @recognize_attention(%q: tensor<2x4xf32>, %k: tensor<3x4xf32>, %v: tensor<3x5xf32>, %m: tensor<3xf32>) -> tensor<2x5xf32> {
   %0 = tenon.transpose %k permutation = [1, 0] : (tensor<3x4xf32>) -> tensor<4x3xf32>

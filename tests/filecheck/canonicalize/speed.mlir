@@ -43,7 +43,7 @@ func.func @scale_weights_after(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
 // CHECK-NEXT: %2 = tenon.attention %1, %q, %q
 // CHECK-NEXT: return %2 :
 func.func @scale_queries(%q: tensor<3x2xf32>) -> tensor<3x2xf32> {
-  %0 = tenon.attention %q, %q, %q scale = 5.000000e-01 : f64 : (tensor<3x2xf32>, tensor<3x2xf32>, tensor<3x2xf32>) -> tensor<3x2xf32>
+  %0 = tenon.attention %q, %q, %q scale = 0.5 : (tensor<3x2xf32>, tensor<3x2xf32>, tensor<3x2xf32>) -> tensor<3x2xf32>
   return %0 : tensor<3x2xf32>
 }
 

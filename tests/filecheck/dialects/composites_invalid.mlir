@@ -42,7 +42,7 @@ func.func @f(%q: tensor<2x4xf32>, %m: tensor<2xf16>) {
 
 // CHECK: needs at least one axis
 func.func @f(%x: tensor<2xf32>) {
-  %y = tenon.rms_norm %x axes = [] epsilon = 0.5 : f64 : (tensor<2xf32>) -> tensor<2xf32>
+  %y = tenon.rms_norm %x axes = [] epsilon = 0.5 : (tensor<2xf32>) -> tensor<2xf32>
   return
 }
 
@@ -50,7 +50,7 @@ func.func @f(%x: tensor<2xf32>) {
 
 // CHECK: [1] must be distinct axes of a tensor of rank 1
 func.func @f(%x: tensor<2xf32>) {
-  %y = tenon.rms_norm %x axes = [1] epsilon = 0.5 : f64 : (tensor<2xf32>) -> tensor<2xf32>
+  %y = tenon.rms_norm %x axes = [1] epsilon = 0.5 : (tensor<2xf32>) -> tensor<2xf32>
   return
 }
 

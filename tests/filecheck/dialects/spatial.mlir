@@ -28,10 +28,10 @@ func.func @windows(%x: !image) -> tensor<1x2x3x3xf32> {
 }
 
 // CHECK-LABEL: @interpolation
-// CHECK: tenon.resize %x, %sizes mode = cubic transform = align_corners cubic_coefficient = -5.{{0+}}e-01 :
+// CHECK: tenon.resize %x, %sizes mode = cubic transform = align_corners cubic_coefficient = -0.5 :
 // CHECK: tenon.grid_sample %y, %grid padding = border align_corners = true :
 func.func @interpolation(%x: !image, %sizes: tensor<4xi64>, %grid: tensor<1x5x7x2xf32>) -> tensor<?x?x5x7xf32> {
-  %y = tenon.resize %x, %sizes mode = cubic transform = align_corners cubic_coefficient = -0.5 : f64 : (!image, tensor<4xi64>) -> tensor<?x?x?x?xf32>
+  %y = tenon.resize %x, %sizes mode = cubic transform = align_corners cubic_coefficient = -0.5 : (!image, tensor<4xi64>) -> tensor<?x?x?x?xf32>
   %z = tenon.grid_sample %y, %grid padding = border align_corners = true : (tensor<?x?x?x?xf32>, tensor<1x5x7x2xf32>) -> tensor<?x?x5x7xf32>
   return %z : tensor<?x?x5x7xf32>
 }

@@ -19,7 +19,7 @@ func.func @attention(%x: tensor<2x4xf32>, %k: tensor<3x4xf32>, %v: tensor<3x5xf3
 // -----
 
 // CHECK-LABEL: @rms_norm(
-// CHECK-NEXT: %1 = tenon.rms_norm %x axes = [1] epsilon = 5.000000e-01 : f64
+// CHECK-NEXT: %1 = tenon.rms_norm %x axes = [1] epsilon = 0.5
 // CHECK-NEXT: %2 = tenon.mul %0, %1
 // CHECK-NEXT: %3 = tenon.reduce %2 kind = mean axes = [1] keepdims = true
 // CHECK-NEXT: %4 = tenon.mul %x, %x
@@ -32,7 +32,7 @@ func.func @attention(%x: tensor<2x4xf32>, %k: tensor<3x4xf32>, %v: tensor<3x5xf3
 // CHECK-NEXT: %11 = tenon.div %10, %8
 // CHECK-NEXT: return %1, %11 :
 func.func @rms_norm(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {
-  %0 = tenon.rms_norm %x axes = [1] epsilon = 5.000000e-01 : f64 : (tensor<2x3xf32>) -> tensor<2x3xf32>
+  %0 = tenon.rms_norm %x axes = [1] epsilon = 0.5 : (tensor<2x3xf32>) -> tensor<2x3xf32>
   return %0 : tensor<2x3xf32>
 }
 

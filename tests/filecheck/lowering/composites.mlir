@@ -13,7 +13,7 @@
 // CHECK-NEXT: %9 = trt.matrix_multiply %8, %v
 // CHECK-NEXT: return %9 :
 func.func @attention(%q: tensor<2x4xf32>, %k: tensor<3x4xf32>, %v: tensor<3x5xf32>, %m: tensor<2x3xi1>) -> tensor<2x5xf32> {
-  %0 = tenon.attention %q, %k, %v, %m scale = 5.000000e-01 : f64 nan_to_zero = true : (tensor<2x4xf32>, tensor<3x4xf32>, tensor<3x5xf32>, tensor<2x3xi1>) -> tensor<2x5xf32>
+  %0 = tenon.attention %q, %k, %v, %m scale = 0.5 nan_to_zero = true : (tensor<2x4xf32>, tensor<3x4xf32>, tensor<3x5xf32>, tensor<2x3xi1>) -> tensor<2x5xf32>
   return %0 : tensor<2x5xf32>
 }
 
@@ -28,7 +28,7 @@ func.func @attention(%q: tensor<2x4xf32>, %k: tensor<3x4xf32>, %v: tensor<3x5xf3
 // CHECK-NEXT: %5 = trt.elementwise %x, %4 operation = DIV
 // CHECK-NEXT: return %5 :
 func.func @rms_norm(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {
-  %0 = tenon.rms_norm %x axes = [1] epsilon = 5.000000e-01 : f64 : (tensor<2x3xf32>) -> tensor<2x3xf32>
+  %0 = tenon.rms_norm %x axes = [1] epsilon = 0.5 : (tensor<2x3xf32>) -> tensor<2x3xf32>
   return %0 : tensor<2x3xf32>
 }
 
