@@ -34,7 +34,7 @@ Its int64 inputs of rank 0 or 1, after the first, are given as initializers.
 
 - **Imports**: by a converter of Tenon's, or by the function body with which ONNX defines the op.
 - **Differentiates**: `tenon.grad` gave a gradient other than 0 for an input of one of its cases.
-  A dash marks an op with no float input and output, a step function, or an op with no case.
+  A dash says only that no case showed one: the op is a step function, or has no case on floats.
 - **`numpy`**, **TensorRT**: how many of the cases that hold just this op are right.
 
 | Op | Imports | Differentiates | `numpy` | TensorRT |

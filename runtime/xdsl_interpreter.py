@@ -34,7 +34,7 @@ def to_shaped_array(array: Array) -> ShapedArray[Any]:
 
 
 def to_array(shaped: ShapedArray[Any], dtype: DType) -> Array:
-    return np.array(shaped.data).astype(dtype).reshape(shaped.shape)
+    return np.array(shaped.data, dtype).reshape(shaped.shape)
 
 
 @register_impls

@@ -33,6 +33,8 @@ with warnings.catch_warnings():
     runner = onnx.backend.test.BackendTest(SkippingBackend, __name__)
 # These expect one particular random sample, or the rounding errors of ONNX's reference.
 runner.exclude(r"bernoulli|dft_inverse|attention_4d_causal_fp16_expanded")
+# The runner cannot compare a sequence that holds a scalar. The node suite checks this case.
+runner.exclude(r"loop16_seq_none")
 # The node suite runs on the GPU, and the real models would be downloaded.
 runner.exclude(r"_cuda$")
 globals().update({name: tests for name, tests in runner.test_cases.items() if "Real" not in name})

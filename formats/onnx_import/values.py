@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -13,7 +14,7 @@ from tenon.dialects.base import TensorOp
 from tenon.dialects.dtypes import Array, DType
 from tenon.dialects.errors import TenonError, UnsupportedError
 from tenon.dialects.tensor import Tensor
-from tenon.dialects.types import dims_of, static_shape, volume
+from tenon.dialects.types import dims_of, static_shape
 
 MAX_EVALUATED_OPS = 64
 MAX_EVALUATED_ELEMENTS = 1 << 16
@@ -70,7 +71,7 @@ def known_value(tensor: Tensor) -> Array | None:
         arrays[value] = None
         if not isinstance(op, TensorOp) or op.regions or not op.REPEATS:
             return None
-        if op.operands and volume(shape) > MAX_EVALUATED_ELEMENTS:
+        if op.operands and math.prod(shape) > MAX_EVALUATED_ELEMENTS:
             return None
         operands = [array for operand in op.operands if (array := evaluate(operand)) is not None]
         if len(operands) == len(op.operands):

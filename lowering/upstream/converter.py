@@ -1,7 +1,7 @@
 """Converts upstream ops to `tenon` ops. A scalar becomes a tensor of rank 0, and `index` i64."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IndexType, TensorType
 from xdsl.dialects.func import FuncOp
@@ -68,7 +68,7 @@ def as_dim(scalar: Tensor) -> Dim:
     return scalar.elements[0]
 
 
-def mixed_dims(static: DenseArrayBase | Iterable[int], dynamic: Iterable[Tensor]) -> list[Dim]:
+def mixed_dims(static: DenseArrayBase[Any] | Iterable[int], dynamic: Iterable[Tensor]) -> list[Dim]:
     """Upstream's list of numbers, in which a sentinel stands for the next operand."""
     operands = iter(dynamic)
     numbers = static.get_values() if isinstance(static, DenseArrayBase) else static

@@ -15,6 +15,7 @@ from onnx.backend.test.loader import load_model_tests
 import tenon
 from tenon.dialects.dtypes import FLOATS
 from tenon.formats.onnx_import.containers import flatten_inputs, regroup_outputs
+from tenon.lowering.partition import fallbacks
 
 TARGETS = ("numpy", "trt-sim", "built", "tensorrt")
 """With "built", a case must be right on trt-sim, and build with no op on the host."""
@@ -74,8 +75,9 @@ def run_case(case, target="numpy", dynamic=False):
             for actual, wanted in zip(regrouped, expected, strict=True):
                 if mismatch := compare(actual, as_array(wanted), case):
                     return mismatch
-        if target == "built" and (ops := tenon.build(module, examples=[feed]).fallback_ops):
-            return Outcome("host", ", ".join(sorted(set(ops))))
+        if target == "built" and (ops := fallbacks(tenon.build(module, examples=[feed]).module)):
+            _, _, first_reason = ops[0]
+            return Outcome("host", summary(first_reason))
     except tenon.TenonError as error:
         # The importer words a converter's own exception as a malformed node, and none is here.
         kind = "crash" if error.__cause__ else "refused"

@@ -11,7 +11,7 @@ from tenon.dialects.control_flow import branch, loop
 from tenon.dialects.dims import MAX_DIM, evaluate, names_in
 from tenon.dialects.dims.conditions import Condition, Relation
 from tenon.dialects.dtypes import BOOL, I64
-from tenon.dialects.errors import TenonError
+from tenon.dialects.errors import TenonError, UnsupportedError
 from tenon.dialects.tenon.control import NO_LIMIT
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import with_axis
@@ -41,16 +41,19 @@ def if_(node: Node, condition: Tensor) -> list[Value]:
             return carrier.unpack(branch(condition, on_true, on_false))
         except RetraceError:
             continue
-        except ShapeError:
-            ranks_differ = len(ranks) == 2 and ranks["then_branch"] != ranks["else_branch"]
-            if not ranks_differ or (name := _assume_usual_branch(node, condition)) is None:
+        except ShapeError as error:
+            if len(ranks) < 2 or ranks["then_branch"] == ranks["else_branch"]:
                 raise
+            if (name := _assume_usual_branch(node, condition)) is None:
+                raise UnsupportedError(error.problem) from None
             return node.import_graph(node[name])
 
 
 def _assume_usual_branch(node: Node, condition: Tensor) -> str | None:
     """The branch for large sizes, which each call then checks. PyTorch exports `squeeze` so."""
-    (flag,) = condition.elements or ()
+    if not condition.elements:
+        return None
+    (flag,) = condition.elements
     usual = evaluate(flag, dict.fromkeys(names_in(flag), MAX_DIM))
     if not isinstance(usual, int) or node.builder.point.block is not node.scope.model.block:
         return None

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from xdsl.ir import SSAValue
 
 from tenon.dialects.dtypes import FLOATS
+from tenon.dialects.errors import UnsupportedError
 from tenon.dialects.tenon import binary, unary
 from tenon.dialects.tenon.unary import ElementwiseOp
 from tenon.dialects.tensor import Tensor
@@ -53,7 +54,8 @@ def cast(op: unary.CastOp, x: Tensor) -> Tensor:
 
 def _mod(x: Tensor, y: Tensor) -> Tensor:
     if x.dtype in FLOATS:
-        return x - (x / y).apply(unary.FloorOp) * y
+        # xDSL lacks arith.remf, and x - floor(x / y) * y loses the remainder of a large x.
+        raise UnsupportedError("arith has no remainder of floats")
     remainder = x - x / y * y
     return (~remainder.equals(0) & ~(remainder < 0).equals(y < 0)).where(remainder + y, remainder)
 
