@@ -227,3 +227,11 @@ func.func @f(%x: tensor<1x4x5xf32>, %g: tensor<1x5x1xf32>) {
   %y = trt.grid_sample %x, %g : (tensor<1x4x5xf32>, tensor<1x5x1xf32>) -> tensor<1x4x5xf32>
   return
 }
+
+// -----
+
+// CHECK: tenon.unfold{{.*}}: does not take i1
+func.func @f(%a: tensor<1x1x4xi1>, %b: tensor<1xi64>) {
+  %y = tenon.unfold %a, %b : (tensor<1x1x4xi1>, tensor<1xi64>) -> tensor<1x1x?x?xi1>
+  return
+}

@@ -58,3 +58,13 @@ func.func @linear(%x: tensor<3xf32>) -> tensor<7xf32> {
   %y = tenon.resize %x, %sizes mode = linear : (tensor<3xf32>, tensor<1xi64>) -> tensor<7xf32>
   return %y : tensor<7xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @grid_sample
+// CHECK: tenon.grid_sample
+// CHECK: tenon.scatter_nd {{.*}} reduction = add
+func.func @grid_sample(%x: tensor<1x1x3x3xf32>, %grid: tensor<1x2x2x2xf32>) -> tensor<1x1x2x2xf32> {
+  %y = tenon.grid_sample %x, %grid : (tensor<1x1x3x3xf32>, tensor<1x2x2x2xf32>) -> tensor<1x1x2x2xf32>
+  return %y : tensor<1x1x2x2xf32>
+}

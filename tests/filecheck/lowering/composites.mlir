@@ -1,4 +1,5 @@
 // RUN: tenon-opt %s --split-input-file -p tenon-lower-to-trt | filecheck %s
+// RUN: tenon-opt %s --split-input-file -p tenon-lower-to-trt --print-op-generic | tenon-opt --split-input-file | filecheck %s
 
 // CHECK-LABEL: @attention(
 // CHECK-NEXT: %0 = trt.constant data = <[0.5] : tensor<1x1xf32>>
@@ -58,4 +59,17 @@ func.func @silu(%x: tensor<2xf32>) -> tensor<2xf32> {
 func.func @guard_after_fused_attention(%q: tensor<2x4xf16>) -> tensor<2x4xf16> {
   %0 = tenon.attention %q, %q, %q nan_to_zero = true : (tensor<2x4xf16>, tensor<2x4xf16>, tensor<2x4xf16>) -> tensor<2x4xf16>
   return %0 : tensor<2x4xf16>
+}
+
+// -----
+
+// The logarithm is log1p, by atanh, of the sum without its peak.
+// CHECK-LABEL: @log_softmax
+// CHECK-NEXT: trt.reduce %x kind = max axes = [1]
+// CHECK: operation = EXP
+// CHECK: operation = ATANH
+// CHECK: operation = LOG
+func.func @log_softmax(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {
+  %0 = tenon.log_softmax %x axis = 1 : (tensor<2x3xf32>) -> tensor<2x3xf32>
+  return %0 : tensor<2x3xf32>
 }

@@ -1,4 +1,5 @@
 // RUN: tenon-opt %s -p tenon-lower-to-trt | filecheck %s
+// RUN: tenon-opt %s -p tenon-lower-to-trt --print-op-generic | tenon-opt | filecheck %s
 
 // CHECK-LABEL: @a_shorter_branch_is_padded
 // CHECK: trt.if %c ({

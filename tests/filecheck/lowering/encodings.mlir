@@ -1,4 +1,5 @@
 // RUN: tenon-opt %s -p tenon-lower-to-trt | filecheck %s
+// RUN: tenon-opt %s -p tenon-lower-to-trt --print-op-generic | tenon-opt | filecheck %s
 
 // CHECK-LABEL: @a_scale_from_outside_needs_arithmetic
 // CHECK: trt.elementwise %x, %{{.*}} operation = DIV
@@ -29,4 +30,18 @@ func.func @only_unseeded_samples_come_from_tensorrt() -> (tensor<2xf32>, tensor<
   %a = tenon.random %shape distribution = normal : (tensor<1xi64>) -> tensor<2xf32>
   %b = tenon.random %shape distribution = normal seed = 1 : (tensor<1xi64>) -> tensor<2xf32>
   return %a, %b : tensor<2xf32>, tensor<2xf32>
+}
+
+// CHECK-LABEL: @weight
+// CHECK-NEXT: %w = trt.constant data = <[1.0, 2.0] : tensor<2xf32>>
+func.func @weight() -> tensor<2xf32> {
+  %w = tenon.weight data = <[1.0, 2.0] : tensor<2xf32>> label = w : () -> tensor<2xf32>
+  return %w : tensor<2xf32>
+}
+
+// CHECK-LABEL: @bitcast
+// CHECK-NEXT: tenon.bitcast %x dtype = i32 {tenon.host = "TensorRT cannot read the bits of a float"}
+func.func @bitcast(%x: tensor<2xf32>) -> tensor<2xi32> {
+  %y = tenon.bitcast %x dtype = i32 : (tensor<2xf32>) -> tensor<2xi32>
+  return %y : tensor<2xi32>
 }

@@ -1,4 +1,5 @@
 // RUN: tenon-opt %s --split-input-file -p tenon-lower-to-trt | filecheck %s
+// RUN: tenon-opt %s --split-input-file -p tenon-lower-to-trt --print-op-generic | tenon-opt --split-input-file | filecheck %s
 
 // CHECK-LABEL: @reshape(
 // CHECK-NEXT: %0 = trt.constant data = <[0, 12] : tensor<2xi64>>

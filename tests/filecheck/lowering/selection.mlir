@@ -1,4 +1,5 @@
 // RUN: tenon-opt %s -p tenon-lower-to-trt | filecheck %s
+// RUN: tenon-opt %s -p tenon-lower-to-trt --print-op-generic | tenon-opt | filecheck %s
 
 // CHECK-LABEL: @arg_max_is_two_reductions
 // CHECK: trt.reduce {{.*}} kind = min

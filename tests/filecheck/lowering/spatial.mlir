@@ -1,4 +1,5 @@
 // RUN: tenon-opt %s -p tenon-lower-to-trt | filecheck %s
+// RUN: tenon-opt %s -p tenon-lower-to-trt --print-op-generic | tenon-opt | filecheck %s
 
 !image = tensor<1x1x4x4xf32>
 
@@ -53,4 +54,25 @@ func.func @only_exact_factors_use_the_nearest_layer(%x: !image) -> tensor<1x1x8x
 func.func @grid_sample(%x: !image, %grid: tensor<1x4x4x2xf32>) -> !image {
   %y = tenon.grid_sample %x, %grid padding = reflection : (!image, tensor<1x4x4x2xf32>) -> !image
   return %y : !image
+}
+
+// CHECK-LABEL: @unfold
+// CHECK-NEXT: %0 = trt.constant data = <[0, 1, 1, 2, 2, 3] : tensor<3x2xi64>>
+// CHECK-NEXT: %1 = trt.gather %x, %0 axis = 2
+// CHECK-NEXT: trt.shuffle %1 first_transpose = [0, 1, 3, 2]
+func.func @unfold(%x: tensor<1x1x4xf32>) -> tensor<1x1x2x3xf32> {
+  %kernel = tenon.constant data = <[2] : tensor<1xi64>> : () -> tensor<1xi64>
+  %y = tenon.unfold %x, %kernel : (tensor<1x1x4xf32>, tensor<1xi64>) -> tensor<1x1x2x3xf32>
+  return %y : tensor<1x1x2x3xf32>
+}
+
+// Each place gathers the taps that read it, so no scatter is needed.
+// CHECK-LABEL: @fold
+// CHECK: trt.gather
+// CHECK: trt.select
+// CHECK-NEXT: trt.reduce %{{\w+}} kind = sum axes = [2]
+func.func @fold(%x: tensor<1x1x2x3xf32>) -> tensor<1x1x4xf32> {
+  %sizes = tenon.constant data = <[4] : tensor<1xi64>> : () -> tensor<1xi64>
+  %y = tenon.fold %x, %sizes : (tensor<1x1x2x3xf32>, tensor<1xi64>) -> tensor<1x1x4xf32>
+  return %y : tensor<1x1x4xf32>
 }
