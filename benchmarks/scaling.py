@@ -1,4 +1,4 @@
-"""How the CPU time of each rewriting pass grows with ten times the ops.
+"""How the CPU time of each pass, of printing and of parsing grows with ten times the ops.
 
 python benchmarks/scaling.py [--ops 10000] [--shapes chain fan_in ...]
 """
@@ -6,7 +6,7 @@ python benchmarks/scaling.py [--ops 10000] [--shapes chain fan_in ...]
 import argparse
 import gc
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import numpy as np
 from xdsl.context import Context
@@ -15,9 +15,15 @@ from xdsl.dialects.builtin import ModuleOp
 import tenon
 from tenon.dialects.tenon.unary import ReluOp, TanhOp
 from tenon.dialects.tensor import Tensor
+from tenon.formats.mlir_text import parse_module, print_module
+from tenon.lowering.passes import PartitionPass
+from tenon.lowering.products import SplitProductsPass
+from tenon.lowering.upstream.passes import ConvertTenonToLinalgPass, ConvertToTenonPass
 from tenon.transforms.canonicalize import CanonicalizePass, FreezeWeightsPass
+from tenon.transforms.forward_mode import JvpPass
 from tenon.transforms.grad import GradPass
 from tenon.transforms.pipeline import OptimizePass, SpeedPass
+from tenon.transforms.precision import PrecisionPass
 
 WIDTH = 4
 SHORTEST_SECONDS = 0.5
@@ -79,7 +85,10 @@ SHAPES = {
 PIPELINES = (
     [CanonicalizePass()],
     [GradPass(("x",))],
-    [FreezeWeightsPass(), OptimizePass(), SpeedPass()],
+    [JvpPass(("x",))],
+    [FreezeWeightsPass(), OptimizePass(), SpeedPass(), SplitProductsPass(), PartitionPass()],
+    [PrecisionPass("f16")],
+    [ConvertTenonToLinalgPass(), ConvertToTenonPass()],
 )
 
 
@@ -87,25 +96,27 @@ def seconds(shape: Callable[[Tensor, int], Tensor], ops: int) -> dict[str, float
     inputs = {"x": ("float32", ["batch", "length", WIDTH])}
     original: ModuleOp = tenon.trace(lambda x: {"y": shape(x, ops)}, inputs)
     times = {}
+
+    def timed(step, function, *arguments):
+        gc.collect()
+        start = time.process_time()
+        result = function(*arguments)
+        times[step] = time.process_time() - start
+        return result
+
+    timed("parse", parse_module, timed("print", print_module, original), "scaling")
     for passes in PIPELINES:
         module = original.clone()
         for module_pass in passes:
-            gc.collect()
-            start = time.process_time()
-            module_pass.apply(Context(), module)
-            times[module_pass.name.removeprefix("tenon-")] = time.process_time() - start
+            timed(module_pass.name, module_pass.apply, Context(), module)
     return times
 
 
-def ratios(ops: int = 10_000, shapes: Iterable[str] = SHAPES) -> dict[str, float]:
-    """For each pass and shape of graph, the time at ten times `ops` over the time at `ops`."""
+def ratios(shape: str, ops: int = 10_000) -> dict[str, float]:
+    """For each step, the time at ten times `ops` over the time at `ops`."""
     seconds(residual_blocks, 100)  # So that no import is timed.
-    found = {}
-    for name in shapes:
-        small, large = (seconds(SHAPES[name], ops * factor) for factor in (1, 10))
-        timed = (step for step in small if large[step] > SHORTEST_SECONDS)
-        found |= {f"{step}, {name}": large[step] / small[step] for step in timed}
-    return found
+    small, large = (seconds(SHAPES[shape], ops * factor) for factor in (1, 10))
+    return {step: large[step] / small[step] for step in small if large[step] > SHORTEST_SECONDS}
 
 
 def main() -> None:
@@ -114,8 +125,8 @@ def main() -> None:
     parser.add_argument("--shapes", nargs="*", choices=SHAPES, default=list(SHAPES))
     arguments = parser.parse_args()
     for shape in arguments.shapes:
-        for step, ratio in ratios(arguments.ops, [shape]).items():
-            print(f"{step}: {ratio:.1f}x", flush=True)
+        for step, ratio in ratios(shape, arguments.ops).items():
+            print(f"{step}, {shape}: {ratio:.1f}x", flush=True)
 
 
 if __name__ == "__main__":
