@@ -55,10 +55,10 @@ def _is_in_range(indices: Tensor, sizes: Shape) -> bool:
     return all(value_range(c).is_within(-n, n - 1) for c, n in zip(columns, sizes, strict=True))
 
 
-def report_status(engine: FuncOp, call: CallOp) -> None:
-    """Turns the engine's guards into one more output, which the caller checks."""
+def report_status(engine: FuncOp, call: CallOp, *codes: SSAValue) -> None:
+    """Turns the engine's guards and `codes` into one more output, which the caller checks."""
     problems: list[str] = []
-    if (status := _status_of(engine.body.block, problems)) is None:
+    if (status := _status_of(engine.body.block, problems, *codes)) is None:
         return
     inputs, outputs = input_names(engine), output_names(engine)
     _also_yield(engine.body.block, status)

@@ -1,13 +1,15 @@
 """Moves ops out of a branch or a loop."""
 
+from collections.abc import Callable
+
 from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
 
-def hoist(op_type: type[Operation], outer: Operation) -> list[Operation]:
-    """Moves the ops of a type that read only outer values, and gives those that must stay."""
+def hoist(is_chosen: Callable[[Operation], bool], outer: Operation) -> list[Operation]:
+    """Moves the chosen ops that read only outer values, and gives those that must stay."""
     staying = []
-    for op in [inner for inner in outer.walk() if isinstance(inner, op_type)]:
+    for op in list(filter(is_chosen, outer.walk())):
         if op.parent is None or any(outer.is_ancestor(value.owner) for value in op.operands):
             staying.append(op)
         else:

@@ -43,7 +43,8 @@ class LayerBuilder(TensorBuilder):
         if not isinstance(op, op_type):
             return results
         # The host converts what a branch or a loop reads, but nothing that it computes.
-        if isinstance(op, LayerOp) and op.regions and hoist(BoundaryOp, op):
+        is_scope = isinstance(op, LayerOp) and op.regions
+        if is_scope and hoist(lambda inner: isinstance(inner, BoundaryOp), op):
             raise UnsupportedError("it carries a tensor of a type or a rank that TensorRT lacks")
         return list(self.lower(op)) if needs_lowering(op) else results
 

@@ -117,7 +117,7 @@ def _stages(ops: Sequence[Operation]) -> dict[int, list[Operation]]:
     ready: dict[object, int] = {}
     # For a layer that follows from a shape input of its own engine, that stage.
     shaped_in: dict[object, int] = {}
-    stages = defaultdict(list)
+    stage_of: dict[Operation, int] = {}
     for op in ops:
         sources = [value.owner for value in inputs_of(op)]
         earliest = max((ready.get(source, 0) for source in sources), default=0)
@@ -125,9 +125,27 @@ def _stages(ops: Sequence[Operation]) -> dict[int, list[Operation]]:
         if isinstance(op, IfLayer) and shaped_in.get(op.condition.owner) == earliest | 1:
             earliest = (earliest | 1) + 1
         is_layer = isinstance(op, LayerOp) and not is_copied(op)
-        stage = earliest + (earliest % 2 != is_layer)
-        ready[op] = earliest if is_copied(op) else stage
-        stages[stage].append(op)
+        stage_of[op] = earliest + (earliest % 2 != is_layer)
+        ready[op] = earliest if is_copied(op) else stage_of[op]
         if any(is_shape_input(s) or shaped_in.get(s) == earliest | 1 for s in sources):
             shaped_in[op] = earliest | 1
+    _delay_work_on_weights(stage_of)
+    stages = defaultdict(list)
+    for op, stage in stage_of.items():
+        stages[stage].append(op)
     return dict(sorted(stages.items()))
+
+
+def _delay_work_on_weights(stage_of: dict[Operation, int]) -> None:
+    """Moves layers on constants alone to the first engine that reads them, which folds them."""
+    fixed: set[object] = set()
+    for op in stage_of:
+        is_plain = isinstance(op, LayerOp) and op.REPEATS and not op.regions
+        if isinstance(op, DataOp) or (is_plain and fixed.issuperset(v.owner for v in op.operands)):
+            fixed.add(op)
+    first_read: dict[object, int] = {}
+    for op in reversed(stage_of):
+        if op in fixed and op in first_read and not is_copied(op):
+            stage_of[op] = (first_read[op] - 1) | 1
+        for source in (value.owner for value in inputs_of(op)):
+            first_read[source] = min(stage_of[op], first_read.get(source, stage_of[op]))

@@ -9,6 +9,7 @@ from xdsl.passes import ModulePass
 from tenon.dialects.functions import entry_function, functions_in
 from tenon.dialects.garbage import collector_paused
 from tenon.dialects.requirements import record_requirements
+from tenon.lowering.builder_faults import avoid_dynamic_resizes, zeros_from_unread_inputs
 from tenon.lowering.guards import report_status
 from tenon.lowering.legalize import legalize
 from tenon.lowering.merging import merge_layers
@@ -29,6 +30,7 @@ class LowerToTrtPass(ModulePass):
             record_requirements(function)
             legalize(function)
             merge_layers(function)
+            avoid_dynamic_resizes(function)
             lower_shapes_and_constants(function)
 
 
@@ -55,5 +57,6 @@ class PartitionPass(ModulePass):
             require_no_fallback(function)
         merge_layers(function)
         for engine, call in partition(function):
-            report_status(engine, call)
+            avoid_dynamic_resizes(engine)
+            report_status(engine, call, *zeros_from_unread_inputs(engine))
             lower_shapes_and_constants(engine)

@@ -1,7 +1,7 @@
 """The last step of lowering: dims become shape layers, and constants become constant layers."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import groupby
 
 from xdsl.dialects.func import FuncOp
@@ -13,7 +13,7 @@ from tenon.dialects.dims.expr import Atom, Call, as_atom
 from tenon.dialects.dtypes import I64, DType
 from tenon.dialects.tenon.constants import DataOp, DimsOp
 from tenon.dialects.tensor import Tensor
-from tenon.dialects.trt.layer import LayerOp, fits_a_layer
+from tenon.dialects.trt.layer import fits_a_layer
 from tenon.dialects.trt.movement import (
     ConcatenationLayer,
     ConstantLayer,
@@ -23,22 +23,24 @@ from tenon.dialects.trt.movement import (
 )
 from tenon.dialects.trt.pointwise import CastLayer, ElementwiseLayer, SelectLayer
 from tenon.dialects.types import spec_of, volume
-from tenon.lowering.hoisting import hoist
+from tenon.lowering.builder_faults import hoist_work_on_sizes, scopes_in
 from tenon.transforms.driver import rewrite_function
 
 
 def lower_shapes_and_constants(function: FuncOp) -> None:
-    # TensorRT fails on some shape arithmetic inside a branch, and outside it is shared.
-    for op in list(function.body.ops):
-        if isinstance(op, LayerOp) and op.regions:
-            hoist(DimsOp, op)
+    scopes = scopes_in(function)
+    for scope in scopes:
+        hoist_work_on_sizes(scope)
+    # The builder crashes where a branch or a loop reads a size that a select layer gave.
+    lower = partial(_lower, not scopes)
     # The types keep their names, which could no longer be inferred from the shape layers.
-    rewrite_function(function, _lower, infer_types=False)
+    rewrite_function(function, lower, infer_types=False)
 
 
-def _lower(op: Operation, builder: TensorBuilder) -> list[Tensor] | None:
+def _lower(may_select: bool, op: Operation, builder: TensorBuilder) -> list[Tensor] | None:
     if isinstance(op, DimsOp):
-        return [_ShapeArithmetic(builder, [builder[source] for source in op.sources]).tensor(op)]
+        sources = [builder[source] for source in op.sources]
+        return [_ShapeArithmetic(builder, sources, may_select).tensor(op)]
     if isinstance(op, DataOp) and not isinstance(op, ConstantLayer):
         # One that no layer can hold is read only by ops that stay on the host.
         fits = fits_a_layer(spec_of(op.result), ConstantLayer.DTYPES)
@@ -49,8 +51,8 @@ def _lower(op: Operation, builder: TensorBuilder) -> list[Tensor] | None:
 class _ShapeArithmetic:
     """Computes each dim as an i64 vector of one element."""
 
-    def __init__(self, builder: TensorBuilder, sources: Sequence[Tensor]) -> None:
-        self.builder, self.sources = builder, sources
+    def __init__(self, builder: TensorBuilder, sources: Sequence[Tensor], may_select: bool) -> None:
+        self.builder, self.sources, self.may_select = builder, sources, may_select
 
     def tensor(self, op: DimsOp) -> Tensor:
         parts = [self._part(list(run)) for _, run in groupby(enumerate(op.values), _run_key)]
@@ -101,7 +103,7 @@ class _ShapeArithmetic:
             case "min" | "max":
                 return _combine(atom.function.upper(), *arguments)
             case "if_less":
-                return _combine("LESS", first, second).apply(SelectLayer, *rest)
+                return self._choose(_combine("LESS", first, second), *rest)
             case "broadcast":
                 return reduce(lambda size, other: self._unless(size, 1, other), arguments)
         if can_equal(atom.arguments[1], 0):
@@ -112,7 +114,14 @@ class _ShapeArithmetic:
         return _combine("SUB", first, _combine("PROD", quotient, second))
 
     def _unless(self, value: Tensor, special: int, instead: Tensor) -> Tensor:
-        return _combine("EQUAL", value, self._dim(special)).apply(SelectLayer, instead, value)
+        return self._choose(_combine("EQUAL", value, self._dim(special)), instead, value)
+
+    def _choose(self, condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
+        if self.may_select:
+            return condition.apply(SelectLayer, then, otherwise)
+        holds = condition.apply(CastLayer, dtype=I64)
+        fails = _combine("SUB", self._dim(1), holds)
+        return _combine("SUM", _combine("PROD", holds, then), _combine("PROD", fails, otherwise))
 
 
 def _combine(operation: str, *tensors: Tensor) -> Tensor:

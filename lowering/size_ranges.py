@@ -1,6 +1,6 @@
 """Follows the ranges of the inputs through a partitioned module, to a profile for each engine."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from math import ceil
 from typing import TypeAlias
@@ -38,6 +38,7 @@ Observer: TypeAlias = Callable[[Operation, Sequence[Array], Sequence[Array]], No
 Run: TypeAlias = Callable[[Sequence[Array], Observer], object]
 """Runs the entry function on these arguments. The observer sees each op's operands and results."""
 Limits: TypeAlias = tuple[int, int]
+_Sample: TypeAlias = dict[SSAValue, tuple[int, ...]]
 
 HEADROOM = 2
 """A size with no proved limit may grow this many times past what the examples show."""
@@ -61,17 +62,17 @@ def profiles_for(
     limits = _Limits(function, engines, spans, examples)
 
     def profile(name: str) -> Profile:
-        operands = calls[name].operands
+        operands = (call := calls[name]).operands
         # An engine's usual point must be one call, so all its inputs take it from one source.
         if all(points[value] is not None for value in operands):
-            samples = {value: [points[value] or ()] for value in operands}
+            samples = [{value: points[value] or () for value in operands}]
         else:
-            samples = observed
-        ranges = (limits.input_range(v, entries[v], samples[v]) for v in operands)
+            samples = observed[call]
+        ranges = (limits.input_range(v, entries[v], [s[v] for s in samples]) for v in operands)
         return dict(zip(input_names(engines[name]), ranges, strict=True))
 
     needs_run = None in points.values()
-    observed = _observe(function, entries.keys(), examples, usual, run) if needs_run else {}
+    observed = _observe(function, calls.values(), examples, usual, run) if needs_run else {}
     return list(map(profile, engines))
 
 
@@ -170,34 +171,39 @@ class _AllSeen(Exception):
 
 def _observe(
     function: FuncOp,
-    wanted: Iterable[SSAValue],
+    calls: Collection[CallOp],
     examples: Sequence[Sequence[Array]],
     usual: Mapping[str, int],
     run: Run,
-) -> dict[SSAValue, list[tuple[int, ...]]]:
-    """The entries of each value, in each example."""
-    samples: dict[SSAValue, list[tuple[int, ...]]] = {value: [] for value in wanted}
-    pending: set[SSAValue] = set()
-    repeats = any(isinstance(op, CallOp) and op.parent_op() != function for op in function.walk())
+) -> dict[CallOp, list[_Sample]]:
+    """The entries of each call's operands, for each time that it is made."""
+    samples: dict[CallOp, list[_Sample]] = {call: [] for call in calls}
+    wanted = {value for call in calls for value in call.operands}
+    in_loops = {call for call in calls if call.parent_op() != function}
     # Only a whole run shows that made-up arguments are a valid call.
-    may_stop = bool(examples) and not repeats
+    may_stop = bool(examples) and not in_loops
+    latest: _Sample = {}
 
     def record(values: Sequence[SSAValue], arrays: Sequence[Array]) -> None:
         for value, array in zip(values, arrays, strict=True):
-            if value in samples:
-                pending.discard(value)
+            if value in wanted:
                 elements = array.ravel().tolist() if _is_shape_input(value) else ()
-                samples[value].append((*array.shape, *elements))
-        if may_stop and not pending:
+                latest[value] = (*array.shape, *elements)
+        if may_stop and len(latest) == len(wanted):
             raise _AllSeen
+
+    def take_sample(call: CallOp) -> None:
+        samples[call].append({value: latest[value] for value in call.operands})
 
     def observe(op: Operation, operands: Sequence[Array], results: Sequence[Array]) -> None:
         record([*op.operands, *op.results], [*operands, *results])
+        if isinstance(op, CallOp) and op in in_loops:
+            take_sample(op)
 
     by_size = sorted(examples, key=lambda arrays: sum(array.size for array in arrays))
     middle = len(by_size) // 2
     for arrays in by_size[middle:] + by_size[:middle] or [_ones(function, usual)]:
-        pending.update(wanted)
+        latest.clear()
         try:
             with suppress(_AllSeen):
                 record(function.args, arrays)
@@ -206,6 +212,8 @@ def _observe(
             if examples:
                 raise
             raise TenonError(f"{_NEEDS_EXAMPLES}, because on inputs of ones {error}") from None
+        for call in samples.keys() - in_loops:
+            take_sample(call)
     if not all(samples.values()):
         raise TenonError(f"{_NEEDS_EXAMPLES} in which each loop makes a trip")
     return samples

@@ -19,7 +19,8 @@ def run_example(name, *arguments):
 @pytest.mark.builder
 def test_the_main_job():
     result = run_example("minilm_attribution.py", "A cat sleeps.", "A kitten takes a nap.")
-    assert "built 1 engine" in result.stdout and "0 ops left on the host" in result.stdout
+    assert "built 1 engine" in result.stdout
+    assert "0 ops left on the host" in result.stdout
     assert 0.5 < float(re.search(r"similarity (\S+)", result.stdout)[1]) < 0.9
     sizes = dict(re.findall(r"^(\w+) +\S+ +([\d.]+)  #", result.stdout, re.MULTILINE))
     assert float(sizes["kitten"]) > float(sizes["takes"])
@@ -27,7 +28,8 @@ def test_the_main_job():
 
 def test_the_main_job_names_a_missing_model():
     result = run_example("minilm_attribution.py", "--model", "absent.onnx")
-    assert result.returncode == 1 and re.fullmatch(r"error: .*absent\.onnx.*\n", result.stderr)
+    assert result.returncode == 1
+    assert re.fullmatch(r"error: .*absent\.onnx.*\n", result.stderr)
 
 
 @pytest.mark.builder

@@ -9,7 +9,7 @@ from support.compare import assert_outputs
 from support.onnx_files import onnxruntime_model
 from support.public_models import minilm_path, noise
 from tenon.dialects.control_flow import branch, loop
-from tenon.dialects.dtypes import I64
+from tenon.dialects.dtypes import F32, F64, I64
 from tenon.dialects.tenon.indexing import ScatterNDOp
 from tenon.lowering.engine import build_engine
 from tenon.lowering.partition import engines_in, fallbacks
@@ -50,6 +50,15 @@ def test_host_ops_share_one_cut_and_are_named_with_the_reason():
     assert len(plan.engines) == 2
     assert sorted(plan.fallback_ops) == ["tenon.cast"] * 3 + ["tenon.mul"]
     assert ("tenon.mul", "precise", "TensorRT has no PROD for f64") in fallbacks(plan.module)
+
+
+def test_work_on_weights_goes_to_the_engine_that_reads_it():
+    def late_product(x):
+        weight = x.builder.weight("w", noise(300, 300))
+        return {"y": x.exp().cast(F64).exp().cast(F32) @ (weight * weight)}
+
+    module = tenon.trace(late_product, {"x": ("float32", [2, 300])})
+    assert [len(engine.args) for engine in engines_in(tenon.build(module).module)] == [1, 1]
 
 
 def test_require_full_names_the_node():

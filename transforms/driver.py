@@ -19,13 +19,14 @@ from tenon.dialects.checks import Check
 from tenon.dialects.garbage import collector_paused
 from tenon.dialects.tenon import binary
 from tenon.dialects.tenon.constants import DataOp
-from tenon.dialects.tenon.control import ControlOp
+from tenon.dialects.tenon.control import AnyLoopOp, ControlOp
 from tenon.dialects.tenon.movement import IdentityOp
 from tenon.dialects.tensor import Tensor
 from tenon.transforms.conditions import Ledger
 from tenon.transforms.editing import (
     erase_dead,
     redirect,
+    refine_carried_types,
     refine_types,
     replace_op,
     settle_signature,
@@ -72,6 +73,8 @@ class _Sweeper:
                 if op.parent is not block:
                     continue
                 restore(op)
+                if self.infer_types and isinstance(op, AnyLoopOp):
+                    changed |= refine_carried_types(op, self.builder)
                 for region in op.live_regions() if isinstance(op, ControlOp) else op.regions:
                     for inner in region.blocks:
                         # The region of a foreign op may be isolated from the values around it.

@@ -16,6 +16,7 @@ from tenon.dialects.functions import (
 )
 from tenon.dialects.scope import fits_a_type, names_used
 from tenon.dialects.tenon.constants import ConstantOp, WeightOp
+from tenon.dialects.tenon.control import AnyLoopOp
 from tenon.dialects.tenon.movement import IdentityOp
 from tenon.dialects.types import DimsAttr, Spec, dims_of, spec_of, tensor_type
 from tenon.formats.names import UniqueNames
@@ -54,6 +55,23 @@ def refine_types(
             Rewriter.replace_value_with_new_type(
                 result, builder.type_for(Spec(inferred.dtype, dims))
             )
+            changed = True
+    return changed
+
+
+def refine_carried_types(op: AnyLoopOp, builder: TensorBuilder) -> bool:
+    """Renames the sizes of the body's arguments whose old names a rewrite has done away with."""
+    pairs = zip(op.initial, op.carried, strict=True)
+    differing = [(first, carried) for first, carried in pairs if first.type != carried.type]
+    is_known, changed = op.outer_dims() if differing else is_named, False
+    for initial, argument in differing:
+        dtype, stated = spec_of(argument)
+        dims = tuple(
+            first if is_named(first) and is_named(dim) and not is_known(dim) else dim
+            for first, dim in zip(dims_of(initial), stated, strict=True)
+        )
+        if dims != stated:
+            Rewriter.replace_value_with_new_type(argument, builder.type_for(Spec(dtype, dims)))
             changed = True
     return changed
 

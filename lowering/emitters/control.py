@@ -6,11 +6,15 @@ import numpy as np
 from xdsl.ir import Block
 
 from tenon.dialects.base import inputs_of
-from tenon.dialects.dtypes import I64
+from tenon.dialects.dtypes import FLOATS, I64
 from tenon.dialects.tenon.constants import DataOp
 from tenon.dialects.tenon.control import yielded
 from tenon.dialects.trt.control import IfLayer, LoopLayer
+from tenon.dialects.types import dims_of, dtype_of, volume
 from tenon.lowering.network import EMITTERS, NetworkEmitter
+
+_TINY_ELEMENTS = 16
+"""Stalls were seen with up to 6."""
 
 
 @EMITTERS.on(IfLayer)
@@ -39,9 +43,10 @@ def loop(op: LoopLayer, net: NetworkEmitter) -> list[Any]:
         start = _combine(net, "MIN", net[outer.body.block.args[0]], start)
         limit = _combine(net, "SUM", limit, start)
     net.tensors[counter] = _add_counter(net, scope, start)
-    if op.conditional:
-        is_early = _combine(net, "LESS", net[counter], limit)
-        goes_on = _combine(net, "AND", net[op.carried[0]], is_early)
+    if op.conditional or _would_stall_the_builder(op):
+        goes_on = _combine(net, "LESS", net[counter], limit)
+        if op.conditional:
+            goes_on = _combine(net, "AND", net[op.carried[0]], goes_on)
         scope.add_trip_limit(goes_on, net.trt.TripLimit.WHILE)
     else:
         scope.add_trip_limit(limit, net.trt.TripLimit.COUNT)
@@ -53,6 +58,12 @@ def loop(op: LoopLayer, net: NetworkEmitter) -> list[Any]:
         outputs.append(scope.add_loop_output(row, kinds.CONCATENATE))
         outputs[-1].set_input(1, net[op.count])
     return [_set_apart(net, output.get_output(0)) for output in outputs]
+
+
+def _would_stall_the_builder(op: LoopLayer) -> bool:
+    """It follows a counted loop on tiny tensors trip by trip, in time that doubles with each."""
+    sizes = (volume(dims_of(value)) for value in op.carried if dtype_of(value) in FLOATS)
+    return any(isinstance(size, int) and size <= _TINY_ELEMENTS for size in sizes)
 
 
 def _emit_region(block: Block, net: NetworkEmitter) -> list[Any]:
