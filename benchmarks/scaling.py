@@ -18,7 +18,6 @@ from tenon.dialects.tensor import Tensor
 from tenon.formats.mlir_text import parse_module, print_module
 from tenon.lowering.passes import PartitionPass
 from tenon.lowering.products import SplitProductsPass
-from tenon.lowering.upstream.passes import ConvertTenonToLinalgPass, ConvertToTenonPass
 from tenon.transforms.canonicalize import CanonicalizePass, FreezeWeightsPass
 from tenon.transforms.forward_mode import JvpPass
 from tenon.transforms.grad import GradPass
@@ -88,7 +87,6 @@ PIPELINES = (
     [JvpPass(("x",))],
     [FreezeWeightsPass(), OptimizePass(), SpeedPass(), SplitProductsPass(), PartitionPass()],
     [PrecisionPass("f16")],
-    [ConvertTenonToLinalgPass(), ConvertToTenonPass()],
 )
 
 

@@ -24,6 +24,7 @@ class LowerToTrtPass(ModulePass):
 
     name = "tenon-lower-to-trt"
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         FreezeWeightsPass().apply(ctx, op)
         for function in functions_in(op):

@@ -15,6 +15,7 @@ from xdsl.rewriter import InsertPoint
 from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.dtypes import BF16, BOOL, F16, F32, Array, DType
 from tenon.dialects.functions import functions_in
+from tenon.dialects.garbage import collector_paused
 from tenon.dialects.tenon.constants import LiteralOp
 from tenon.dialects.tenon.unary import AbsOp
 from tenon.dialects.tensor import Tensor
@@ -60,6 +61,7 @@ class SplitProductsPass(ModulePass):
 
     name = "tenon-split-products"
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         split_data = cache(_split_data)
         for function in functions_in(op):
@@ -81,6 +83,7 @@ class WidenAccumulatorsPass(ModulePass):
 
     name = "tenon-widen-accumulators"
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for layer, dtype in _WIDENED.items():
             for product in [p for p in _products(op, dtype) if isinstance(p, layer)]:

@@ -56,6 +56,7 @@ class CanonicalizePass(ModulePass):
 
     name = "tenon-canonicalize"
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in functions_in(op):
             canonicalize(function)

@@ -27,6 +27,7 @@ from tenon.transforms.canonicalize import simplify
 from tenon.transforms.editing import erase_dead
 from tenon.transforms.selection import TensorNames
 from tenon.transforms.stabilizing import stabilize
+from tenon.transforms.wide_ops import parked_operands
 
 
 def interpose(value: SSAValue, op_type: type[TensorOp], **properties: object) -> TensorOp:
@@ -38,7 +39,8 @@ def interpose(value: SSAValue, op_type: type[TensorOp], **properties: object) ->
     else:
         op.location = owner.location
         Rewriter.insert_op(op, InsertPoint.after(owner))
-    value.replace_all_uses_with(op.results[0])
+    with parked_operands({use.operation: None for use in value.uses}):
+        value.replace_all_uses_with(op.results[0])
     op.set_operands([value])
     return op
 

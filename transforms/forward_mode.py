@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
+from tenon.dialects.garbage import collector_paused
 from tenon.dialects.tenon.movement import IdentityOp
 from tenon.dialects.tensor import Tensor
 from tenon.transforms.derivation import Derivation, interpose, pull_back
@@ -39,6 +40,7 @@ class JvpPass(DerivativePass):
 
     name = "tenon-jvp"
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         derivation = self.derivation(op)
         tangents = dict(zip(derivation.sources, derivation.tangents(), strict=True))
@@ -53,6 +55,7 @@ class HvpPass(DerivativePass):
 
     name = "tenon-hvp"
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         derivation = self.derivation(op)
         gradients = list(derivation.gradients(derivation.cotangents()).values())

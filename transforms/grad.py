@@ -21,6 +21,7 @@ from tenon.dialects.functions import (
     returned_values,
     set_names,
 )
+from tenon.dialects.garbage import collector_paused
 from tenon.dialects.requirements import record_requirements
 from tenon.dialects.tenon.autodiff import GradOp, StopGradientOp
 from tenon.transforms.calling import call_function
@@ -106,6 +107,7 @@ class ExpandGradPass(ModulePass):
 
     name = "tenon-expand-grad"
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for function in functions_in(op):
             if any(isinstance(inner, GradOp) for inner in function.walk()):
@@ -129,6 +131,7 @@ class GradPass(DerivativePass):
 
     name = "tenon-grad"
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         _add_gradients(self.derivation(op))
 
@@ -141,6 +144,7 @@ class StopGradientPass(ModulePass):
 
     at: tuple[str, ...]
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         if not self.at:
             raise TenonError("say with at= which tensors to treat as constants")

@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from tenon.dialects.control_flow import loop
 from tenon.dialects.dims import Dim, evaluate, names_in
 from tenon.dialects.errors import TenonError
+from tenon.dialects.garbage import collector_paused
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import spec_of, volume
 from tenon.transforms.derivation import Derivation, pull_back
@@ -34,6 +35,7 @@ class JacobianPass(DerivativePass):
     batch_dims: int = 0
     mode: str = "auto"
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         if self.mode not in MODES:
             raise TenonError(f"no mode is named {self.mode!r}; choose from {', '.join(MODES)}")

@@ -23,6 +23,7 @@ class OptimizePass(ModulePass):
 
     freeze: bool = False
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         ExpandGradPass().apply(ctx, op)
         if self.freeze:

@@ -16,6 +16,7 @@ from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.dtypes import BF16, F16, F32, DType
 from tenon.dialects.errors import TenonError
 from tenon.dialects.functions import functions_in
+from tenon.dialects.garbage import collector_paused
 from tenon.dialects.tenon import binary, unary
 from tenon.dialects.tenon.attention import AttentionOp
 from tenon.dialects.tenon.composites import SiluOp
@@ -62,6 +63,7 @@ class PrecisionPass(ModulePass):
             choices = ", ".join(PRECISIONS)
             raise TenonError(f"no precision is named {self.precision!r}; choose from {choices}")
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         if (dtype := PRECISIONS[self.precision]) != F32:
             for function in functions_in(op):

@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from tenon.dialects.functions import functions_in
+from tenon.dialects.garbage import collector_paused
 
 _CONVERTED_DIALECTS = {"arith", "linalg", "math", "ml_program", "tensor", "tosa"}
 
@@ -17,6 +18,7 @@ class ConvertToTenonPass(ModulePass):
 
     name = "convert-to-tenon"
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         if any(inner.dialect_name() in _CONVERTED_DIALECTS for inner in op.walk()):
             from tenon.lowering.upstream.converter import convert_function
@@ -31,6 +33,7 @@ class ConvertTenonToLinalgPass(ModulePass):
 
     name = "convert-tenon-to-linalg"
 
+    @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         from tenon.lowering.upstream.linalg_conversion import convert_to_linalg
 
