@@ -3,9 +3,10 @@
 import ml_dtypes
 import numpy as np
 
-from tenon.dialects.dtypes import DType
+from tenon.dialects.dtypes import FLOATS, INDICES, DType
 from tenon.dialects.tenon.unary import AbsOp
 from tenon.dialects.tensor import Tensor
+from tenon.formats.onnx_import.float_sizes import cast_sizes
 from tenon.formats.onnx_import.formulas import clip, wide_float
 from tenon.formats.onnx_import.node import Node, converts
 from tenon.formats.onnx_import.values import numpy_dtype
@@ -16,6 +17,8 @@ _POWERS_OF_TWO = np.dtype(ml_dtypes.float8_e8m0fnu)
 @converts("Cast", "CastLike")
 def cast(node: Node, data: Tensor, like: Tensor | None = None) -> Tensor:
     dtype = numpy_dtype(node["to"]) if like is None else like.dtype
+    if dtype in INDICES and data.dtype in FLOATS and (sizes := cast_sizes(data, dtype)):
+        return sizes
     if dtype == data.dtype or not dtype.name.startswith("float8"):
         return data.cast(dtype)
     wide = wide_float(data)
