@@ -5,7 +5,7 @@ Each form takes a fixed number of ops for each axis, whatever the size of the ke
 
 from collections.abc import Sequence
 
-from tenon.dialects.dims import Dim, Shape, ceil_div, floor_div, minimum
+from tenon.dialects.dims import Dim, Shape, ceil_div, floor_div, maximum, minimum
 from tenon.dialects.spatial import sliding
 from tenon.dialects.spatial.numerics import neutral
 from tenon.dialects.spatial.window import Slide, Window
@@ -100,6 +100,24 @@ def conv_transpose(
     columns = _matrices(kernel, groups).apply(MatMulOp, grouped, transpose_lhs=True)
     dims = [data.dims[0], kernel.dims[1] * groups, *window.kernel, *data.dims[2:]]
     return sliding.fold(columns.reshape(dims), window, sizes)
+
+
+def conv_transpose_as_conv(data: Tensor, kernel: Tensor, window: Window, groups: int) -> Tensor:
+    """For strides of 1 and a fixed kernel, which is turned around."""
+    inputs, outputs, *taps = kernel.dims
+    share = floor_div(inputs, groups)
+    turned = kernel.reshape([groups, share, outputs, volume(taps)]).flip(3).move_axis(1, 2)
+    slides = []
+    for slide in window:
+        assert isinstance(reach := slide.span - 1, int)
+        before, after = (max(reach - pad, 0) for pad in (slide.before, slide.after))
+        slides.append(slide._replace(before=before, after=after))
+    turned = turned.reshape([groups * outputs, share, *taps])
+    result = sliding.conv(data, turned, Window(slides), groups)
+    for axis, slide in enumerate(window, 2):
+        start = maximum(slide.before - slide.span + 1, 0)
+        result = result.slice(axis, start, slide.extent(data.dims[axis]))
+    return result
 
 
 def conv_transpose_without_slack(

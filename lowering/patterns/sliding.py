@@ -66,6 +66,10 @@ def conv_transpose(
     if is_strided_and_dilated(window) or not _has_filter_layer(data, kernel, bias):
         result = expansions.conv_transpose(data, kernel, window, wanted, op.groups)
         return sliding.biased(result, bias)
+    if op.groups > 1 and max(window.dilations) > 1:
+        # The builder takes minutes over such a deconvolution with hundreds of groups.
+        result = expansions.conv_transpose_as_conv(data, kernel, window, op.groups)
+        return sliding.biased(result, bias)
     if data.dtype == BF16:
         # The builder fails on a deconvolution in this type.
         wide = data.cast(F32), kernel.cast(F32), window, wanted, op.groups, bias and bias.cast(F32)

@@ -89,6 +89,14 @@ conv_transpose_case("1d", [Slide(4, 2, 1, 1, 1)], 1, 1, ("n", 2, "m"), (2, 3, 4)
 conv_transpose_case(
     "2d", [Slide(2, 2, 2), Slide(3, 3, 1, 2, 0)], 2, 1, ("n", 4, "m", 2), (4, 3, 2, 3)
 )
+conv_transpose_case(
+    "grouped_and_dilated",
+    [Slide(3, 1, 2, 1, 2), Slide(2, 1, 1, 2, 0)],
+    2,
+    0,
+    ("n", 4, "m", 4),
+    (4, 3, 3, 2),
+)
 
 POOLS = {
     "max_2d": ("max", [Slide(3, 2, 1, 1, 1), Slide(2, 2, 1, 0, 1)]),
