@@ -1,8 +1,8 @@
-"""Tenon and its peers. Each turns a `Job` into a function that gives a list of finished arrays."""
+"""Tenon and its peers. Each turns a `Job` into a function that queues it, and gives the results."""
 
 import io
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -33,10 +33,14 @@ TORCH_LAYERS = SimpleNamespace(
 
 @dataclass
 class Job:
+    name: str
     workload: Workload
     dtype: str
     differentiate: bool
     device: str
+
+    def __str__(self):
+        return f"{self.name} {self.dtype} {self.kind}"
 
     @property
     def kind(self):
@@ -65,11 +69,6 @@ class Job:
         torch.onnx.export(Model(), examples, file, dynamo=False, opset_version=20, **names)
         return file.getvalue()
 
-    def synchronized(self, results):
-        if self.device == "cuda":
-            torch.cuda.synchronize()
-        return results
-
 
 def _task(job, transforms, model):
     """What torch and JAX compute. An HVP is taken along the point itself."""
@@ -93,8 +92,7 @@ def _task(job, transforms, model):
     return task
 
 
-def with_torch(job):
-    torch.compiler.reset()
+def with_torch(job, is_compiled=True):
     torch.backends.cudnn.allow_tf32, torch.backends.cudnn.benchmark = False, True
     weights, inputs = (
         {
@@ -104,13 +102,14 @@ def with_torch(job):
         for arrays in (job.workload.weights, job.workload.inputs)
     )
     task = _task(job, torch.func, lambda values: job.workload.model(TORCH_LAYERS, weights | values))
-    if job.device == "cpu":
+    if job.device == "cpu" or not is_compiled:
         return lambda: task(inputs)
+    torch.compiler.reset()
     compiled = torch.compile(task, dynamic=False, fullgraph=True)
-    return _replayed(job, lambda: compiled(inputs))
+    return _replayed(lambda: compiled(inputs))
 
 
-def _replayed(job, enqueue):
+def _replayed(enqueue):
     """Captures the work as one CUDA graph."""
     with torch.cuda.stream(stream := torch.cuda.Stream()):
         for _ in range(3):
@@ -121,7 +120,7 @@ def _replayed(job, enqueue):
 
     def replay(keep_alive=enqueue):
         graph.replay()
-        return job.synchronized(results)
+        return results
 
     return replay
 
@@ -152,7 +151,7 @@ def with_jax(job):
         return _task(job, jax, lambda values: job.workload.model(layers, weights | values))(inputs)
 
     arrays = jax.device_put([job.typed(job.workload.weights), job.typed(job.workload.inputs)])
-    return lambda: jax.block_until_ready(task(*arrays))
+    return lambda: task(*arrays)
 
 
 def tenon_module(job):
@@ -193,7 +192,7 @@ def with_tenon(job):
         run, feed = tenon.compile(module, "tensorrt"), job.tensors(job.workload.inputs)
     else:
         run, feed = tenon.compile(module, "trt-sim"), job.typed(job.workload.inputs)
-    return lambda: job.synchronized(list(map(run(feed).get, names)))
+    return lambda: list(map(run(feed).get, names))
 
 
 def parse_with_nvidia(model):
@@ -222,10 +221,11 @@ def with_nvidia_parser(job):
         context.execute_async_v3(torch.cuda.current_stream().cuda_stream)
         return [tensors["y"]]
 
-    return _replayed(job, enqueue)
+    return _replayed(enqueue)
 
 
 CONTESTANTS = {
+    "eager torch": partial(with_torch, is_compiled=False),
     "torch.compile": with_torch,
     "jax.jit": with_jax,
     "NVIDIA's parser": with_nvidia_parser,

@@ -9,15 +9,17 @@ import time
 import numpy as np
 import torch
 from contestants import CONTESTANTS, Job
-from measuring import Row, in_fresh_process
+from measuring import Row, in_turns
 from workloads import WORKLOADS
 
-TOLERANCES = {"float32": 1e-3, "float16": 5e-2}
+TOLERANCES = {"float16": 5e-2, "float32": 1e-3}
 """Relative, by norm. They leave room for a peer that rounds f32 to TF32 when told not to."""
 GRADIENT_PEERS, FORWARD_PEERS = ("torch.compile", "jax.jit"), ("NVIDIA's parser",)
 COLD_TARGETS = {"torch.compile": 5, "jax.jit": 2}
+BURST, SECONDS = 20, 0.15
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
 
 
 def _flat(results):
@@ -26,74 +28,76 @@ def _flat(results):
 
 
 def agreeing_calls(job, names):
-    """A call for each contestant that can do the job, once all give what the first gives."""
-    calls, expected = {}, None
+    """For each contestant that gives what eager torch does: its call, and the seconds to its
+    first result."""
+    expected, calls = _flat(CONTESTANTS["eager torch"](job)()), {}
+    assert job.onnx, "Tenon and NVIDIA's parser start from the exported file"
     for name in names:
+        start = time.perf_counter()
         try:
-            call = CONTESTANTS[name](job)
-        except NotImplementedError as refusal:
-            print(f"  {name} refuses: {refusal}")
+            actual = _flat((call := CONTESTANTS[name](job))())
+        except Exception as error:  # One contestant's failure leaves the other rows standing.
+            print(f"  {job}: {name} fails with {error!r:.300}", flush=True)
             continue
-        actual = _flat(call())
-        expected = actual if expected is None else expected
+        seconds = time.perf_counter() - start
+        for _ in range(3):
+            actual = _flat(call())
         error = np.linalg.norm(actual - expected) / np.linalg.norm(expected)
-        if not error < TOLERANCES[job.dtype]:
-            raise AssertionError(f"{name} differs from {names[0]} by {error:.1e}")
-        calls[name] = call
+        print(f"  {job}: {name} differs from eager torch by {error:.1e}", flush=True)
+        if error < TOLERANCES[job.dtype]:
+            calls[name] = call, seconds
     return calls
 
 
-def _microseconds(call):
-    times, deadline = [], time.perf_counter() + 0.5
-    while len(times) < 20 or time.perf_counter() < deadline:
+def microseconds(call):
+    """The median over bursts of calls, each of which is queued without waiting for the last."""
+    times, deadline = [], time.perf_counter() + SECONDS
+    while len(times) < 3 or time.perf_counter() < deadline:
         start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
+        for _ in range(BURST):
+            last = call()[0]
+        getattr(last, "block_until_ready", torch.cuda.synchronize)()
+        times.append((time.perf_counter() - start) / BURST)
     return statistics.median(times) * 1e6
 
 
-def jobs(pattern, device):
-    for name, make in WORKLOADS.items():
-        for dtype in TOLERANCES:
-            if re.search(pattern, label := f"{name} {dtype}"):
-                workload = make()
-                for differentiate in (True, False):
-                    yield label, Job(workload, dtype, differentiate, device)
+def _tasks(pattern, dtype):
+    return [(name, dtype) for name in WORKLOADS if re.search(pattern, f"{name} {dtype}")]
+
+
+def _jobs(name, dtype, device):
+    workload = WORKLOADS[name]()
+    return [Job(name, workload, dtype, differentiate, device) for differentiate in (True, False)]
 
 
 def check_agreement(pattern):
     """Without a GPU: eager torch, JAX and `trt-sim` do the same jobs."""
-    for label, job in jobs(pattern, "cpu"):
-        agreeing_calls(job, [*GRADIENT_PEERS, "Tenon"])
-        print(f"{label} {job.kind}: the results agree")
+    for task in (task for dtype in TOLERANCES for task in _tasks(pattern, dtype)):
+        for job in _jobs(*task, "cpu"):
+            assert len(agreeing_calls(job, ["jax.jit", "Tenon"])) == 2
 
 
-def latency_rows(pattern):
-    for label, job in jobs(pattern, "cuda"):
-        peers = GRADIENT_PEERS if job.differentiate else FORWARD_PEERS
-        calls = agreeing_calls(job, list(dict.fromkeys([*GRADIENT_PEERS, *peers, "Tenon"])))
-        times = {name: _microseconds(call) for name, call in calls.items()}
-        best = min((peer for peer in peers if peer in times), key=times.get, default=None)
-        if best is not None:
-            measure, target = ("gradient", 2) if job.differentiate else ("forward", 1.2)
-            yield Row(f"{measure} latency", label, "µs", times["Tenon"], best, times[best], target)
-
-
-def _seconds_to_first_gradient(contestant, workload):
+def _measure(name, dtype):
+    torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder:
         for cache in ("TENON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR"):
             os.environ[cache] = folder
-        job = Job(WORKLOADS[workload](), "float32", True, "cuda")
-        assert job.onnx, "Tenon starts from the exported file"
-        start = time.perf_counter()
-        CONTESTANTS[contestant](job)()
-        return time.perf_counter() - start
+        backward, forward = _jobs(name, dtype, "cuda")
+        gradients = agreeing_calls(backward, ["Tenon", *GRADIENT_PEERS])
+        forwards = agreeing_calls(forward, ["Tenon", *FORWARD_PEERS])
+        yield
+        label = f"{name}, {dtype.replace('float', 'f')}"
+        for measure, calls, target in (("gradient", gradients, 2), ("forward", forwards, 1.2)):
+            times = {contestant: microseconds(call) for contestant, (call, _) in calls.items()}
+            if (ours := times.pop("Tenon", None)) and times:
+                best = min(times, key=times.get)
+                yield Row(f"{measure} latency", label, "µs", ours, best, times[best], target)
+        for peer, target in COLD_TARGETS.items():
+            if name.endswith("small") and {"Tenon", peer} <= gradients.keys():
+                ours, theirs = gradients["Tenon"][1], gradients[peer][1]
+                yield Row(f"first gradient, beside {peer}", label, "s", ours, peer, theirs, target)
 
 
-def cold_rows(pattern):
-    for name in WORKLOADS:
-        if name.endswith("small") and re.search(pattern, f"{name} float32"):
-            ours = in_fresh_process(_seconds_to_first_gradient, "Tenon", name)
-            for peer, target in COLD_TARGETS.items():
-                theirs = in_fresh_process(_seconds_to_first_gradient, peer, name)
-                yield Row(f"first gradient, beside {peer}", name, "s", ours, peer, theirs, target)
+def rows(pattern):
+    for dtype in TOLERANCES:
+        yield from in_turns(_measure, _tasks(pattern, dtype))

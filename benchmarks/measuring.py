@@ -34,3 +34,38 @@ def least_seconds(function, repeats=3):
         function()
         times.append(time.process_time() - start)
     return min(times)
+
+
+def in_turns(generator, tasks):
+    """Runs `generator(*task)` for each task, each in a process of its own.
+
+    All run at once up to their first `yield`. Then each has the machine to itself, and what it
+    yields from there on is passed on.
+    """
+    context, pipes = multiprocessing.get_context("spawn"), []
+    for task in tasks:
+        pipe, far_end = context.Pipe()
+        context.Process(target=_take_turn, args=(far_end, generator, task)).start()
+        far_end.close()
+        pipes.append(pipe)
+    ready = [pipe for pipe in pipes if _received(pipe) is not None]
+    for pipe in ready:
+        pipe.send("go")
+        while (result := _received(pipe)) is not None:
+            yield result
+
+
+def _take_turn(pipe, generator, task):
+    next(results := generator(*task))
+    pipe.send("ready")
+    pipe.recv()
+    for result in results:
+        pipe.send(result)
+
+
+def _received(pipe):
+    """None once the process has ended, for whatever reason."""
+    try:
+        return pipe.recv()
+    except EOFError:
+        return None

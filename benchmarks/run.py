@@ -8,7 +8,7 @@ import platform
 import re
 import statistics
 from importlib.metadata import packages_distributions, version
-from itertools import chain, groupby
+from itertools import groupby
 from pathlib import Path
 
 from tenon.lowering.tensorrt_api import installed_package, tensorrt
@@ -28,7 +28,7 @@ def host_rows(pattern):
 def gpu_rows(pattern):
     import latency
 
-    return chain(latency.latency_rows(pattern), latency.cold_rows(pattern))
+    return latency.rows(pattern)
 
 
 def machine(part):
@@ -62,7 +62,7 @@ def table(rows):
     yield "| --- | --- | --- | --- | --- | --- |"
     yield from map(table_line, rows)
     for measure, group in groupby(rows, lambda row: row.measure):
-        if measure.endswith("latency"):
+        if measure.endswith("latency") or measure.startswith("first"):
             advantages = [row.advantage for row in group]
             mean, least = statistics.geometric_mean(advantages), min(advantages)
             yield f"| {measure} | geometric mean, and worst | | | {mean:.2f}x, {least:.2f}x | |"

@@ -1,7 +1,7 @@
 """The references are ONNX's own."""
 
 import numpy as np
-from onnx.reference.ops.op_grid_sample import GridSample_20
+from onnx.reference.ops import load_op
 from onnx.reference.ops.op_resize import Resize
 
 from support.cases import case, floats
@@ -34,7 +34,7 @@ def grid_sample_case(name, padding, align_corners, data, grid):
         options = {"padding_mode": padding, "align_corners": align_corners}
         if not x.size:
             return np.empty((*x.shape[:2], *points.shape[1:-1]), x.dtype)
-        return GridSample_20.eval(x, points, mode="linear", **options)
+        return load_op("", "GridSample", 20).eval(x, points, mode="linear", **options)
 
     case(
         f"grid_sample_{name}",
