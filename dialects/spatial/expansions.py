@@ -109,7 +109,8 @@ def conv_transpose_as_conv(data: Tensor, kernel: Tensor, window: Window, groups:
     turned = kernel.reshape([groups, share, outputs, volume(taps)]).flip(3).move_axis(1, 2)
     slides = []
     for slide in window:
-        assert isinstance(reach := slide.span - 1, int)
+        reach = slide.span - 1
+        assert isinstance(reach, int)
         before, after = (max(reach - pad, 0) for pad in (slide.before, slide.after))
         slides.append(slide._replace(before=before, after=after))
     turned = turned.reshape([groups * outputs, share, *taps])

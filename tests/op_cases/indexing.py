@@ -71,3 +71,24 @@ scatter_case("few_updates", "add", floats("m", "m"), indices(4, 2, into="m"), fl
 scatter_case("constant", "add", floats(4, "n"), [[3], [0], [-1], [3], [1], [1]], floats(6, "n"))
 for kind in ("mul", "min", "max"):
     scatter_case("rows", kind, floats("m", 2), indices("n", 1, into="m"), floats("n", 2))
+
+
+def expanded_rows(x, rows, updates):
+    wide = rows.unsqueeze(1, 2).broadcast_to(updates.dims)
+    summed = x.apply(ScatterNDOp, wide.as_index_tuples(0), updates, reduction="add")
+    return summed.apply(GatherElementsOp, wide, axis=0)
+
+
+def expanded_rows_reference(x, rows, updates):
+    np.add.at(x := x.copy(), rows, updates)
+    return x[rows]
+
+
+case(
+    "expanded_row_indices",
+    expanded_rows,
+    expanded_rows_reference,
+    floats("m", 2, 3),
+    indices("n", into="m"),
+    floats("n", 2, 3),
+)

@@ -11,15 +11,16 @@ from tenon.dialects.dtypes import BOOL, I64
 from tenon.dialects.folding import FOLD_LIMIT
 from tenon.dialects.tenon import binary
 from tenon.dialects.tenon.broadcasts import BroadcastToOp
-from tenon.dialects.tenon.indexing import GatherElementsOp, GatherNDOp, GatherOp
+from tenon.dialects.tenon.indexing import GatherElementsOp, GatherNDOp, GatherOp, ScatterNDOp
 from tenon.dialects.tenon.movement import ConcatOp, SliceOp
 from tenon.dialects.tenon.reshapes import AnyReshapeOp
 from tenon.dialects.tenon.shapes import IotaOp
 from tenon.dialects.tensor import Tensor
-from tenon.dialects.types import volume
+from tenon.dialects.types import volume, with_axis
 from tenon.transforms.matching import (
     before_broadcast,
     is_single,
+    operand_of,
     operands_of,
     settled_dims,
     stretched_to_result,
@@ -152,6 +153,42 @@ def gather_all_by_reshape(op: GatherNDOp, data: Tensor, indices: Tensor) -> Tens
         if _grid(column) != _Grid(0, unit) or dims[axis] != data.dims[source_axis]:
             return None
     return data.reshape(dims)
+
+
+@CANONICAL.on(GatherElementsOp)
+def gather_whole_slices(op: GatherElementsOp, data: Tensor, indices: Tensor) -> Tensor | None:
+    """`x.gather(0, index[:, None].expand_as(y))`, as graph networks index rows."""
+    source, count = before_broadcast(indices).with_rank(indices.rank), indices.dims[op.axis]
+    is_vector = source.dims == with_axis((1,) * indices.rank, op.axis, count)
+    if indices.rank < 2 or not is_vector or indices.dims != with_axis(data.dims, op.axis, count):
+        return None
+    return data.gather(source.reshape([count]), op.axis)
+
+
+@CANONICAL.on(GatherNDOp, ScatterNDOp)
+def index_whole_slices(
+    op: GatherNDOp | ScatterNDOp, data: Tensor, indices: Tensor, *updates: Tensor
+) -> Tensor | None:
+    """The last entry of each tuple goes if it only counts through its axis."""
+    columns, (*dims, depth) = operands_of(indices, ConcatOp), indices.dims
+    if len(columns) < 2 or any(column.dims[-1] != 1 for column in columns):
+        return None
+    if depth != len(columns) or dims[-1:] != [data.dims[len(columns) - 1]]:
+        return None
+    *others, last = map(_repeated_by, columns)
+    is_counting = _grid(last) == _Grid(0, (*[0] * (len(dims) - 1), 1))
+    if not is_counting or any(column.dims[-1] != 1 for column in others):
+        return None
+    shorter = [column.broadcast_to([*dims[:-1], 1]) for column in others]
+    tuples = data.builder.concat(shorter, len(dims) - 1)
+    return data.apply(type(op), tuples, *updates, **op.plain_properties())
+
+
+def _repeated_by(column: Tensor) -> Tensor:
+    """A column of index tuples without its last axis, and before any broadcast."""
+    if (source := operand_of(column, AnyReshapeOp)) and source.dims == column.dims[:-1]:
+        return before_broadcast(source).with_rank(source.rank)
+    return before_broadcast(column).with_rank(column.rank).squeeze(-1)
 
 
 @CANONICAL.on(binary.LessOp)

@@ -184,3 +184,28 @@ func.func @no_position_is_negative(%x: tensor<?xf32, #tenon.dims<n>>) -> tensor<
   %3 = tenon.less %1, %2 : (tensor<?xi64, #tenon.dims<n>>, tensor<i64>) -> tensor<?xi1, #tenon.dims<n>>
   return %3 : tensor<?xi1, #tenon.dims<n>>
 }
+
+// -----
+
+// CHECK-LABEL: @gather_whole_slices(
+// CHECK: tenon.gather %x, %{{\w+}} axis = 0 : (tensor<5x3xf32>, tensor<4xi64>)
+func.func @gather_whole_slices(%x: tensor<5x3xf32>, %i: tensor<4x1xi64>) -> tensor<4x3xf32> {
+  %shape = tenon.constant data = <[4, 3] : tensor<2xi64>> : () -> tensor<2xi64>
+  %wide = tenon.broadcast_to %i, %shape : (tensor<4x1xi64>, tensor<2xi64>) -> tensor<4x3xi64>
+  %y = tenon.gather_elements %x, %wide axis = 0 : (tensor<5x3xf32>, tensor<4x3xi64>) -> tensor<4x3xf32>
+  return %y : tensor<4x3xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @index_whole_slices(
+// CHECK: tenon.scatter_nd %x, %{{\w+}}, %u reduction = add : (tensor<5x3xf32>, tensor<?x1xi64
+func.func @index_whole_slices(%x: tensor<5x3xf32>, %i: tensor<?x1x1xi64, #tenon.dims<n, 1, 1>>, %u: tensor<?x3xf32, #tenon.dims<n, 3>>) -> tensor<5x3xf32> {
+  %shape = tenon.dims %i values = [dim(0, 0), 3, 1] shape = [3] : (tensor<?x1x1xi64, #tenon.dims<n, 1, 1>>) -> tensor<3xi64>
+  %count = tenon.constant data = <[0, 1, 2] : tensor<3x1xi64>> : () -> tensor<3x1xi64>
+  %rows = tenon.broadcast_to %i, %shape : (tensor<?x1x1xi64, #tenon.dims<n, 1, 1>>, tensor<3xi64>) -> tensor<?x3x1xi64, #tenon.dims<n, 3, 1>>
+  %columns = tenon.broadcast_to %count, %shape : (tensor<3x1xi64>, tensor<3xi64>) -> tensor<?x3x1xi64, #tenon.dims<n, 3, 1>>
+  %tuples = tenon.concat %rows, %columns axis = 2 : (tensor<?x3x1xi64, #tenon.dims<n, 3, 1>>, tensor<?x3x1xi64, #tenon.dims<n, 3, 1>>) -> tensor<?x3x2xi64, #tenon.dims<n, 3, 2>>
+  %y = tenon.scatter_nd %x, %tuples, %u reduction = add : (tensor<5x3xf32>, tensor<?x3x2xi64, #tenon.dims<n, 3, 2>>, tensor<?x3xf32, #tenon.dims<n, 3>>) -> tensor<5x3xf32>
+  return %y : tensor<5x3xf32>
+}
