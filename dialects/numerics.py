@@ -94,11 +94,11 @@ def reduce(x: Array, kind: str, axes: tuple[int, ...], keepdims: bool) -> Array:
     x = widened(x)
     if kind in ("max", "min"):
         lowest, highest = extremes(x.dtype)
-        pick, initial = (np.max, lowest) if kind == "max" else (np.min, highest)
-        return pick(x, axes, keepdims=keepdims, initial=initial)
+        pick, initial = (np.maximum, lowest) if kind == "max" else (np.minimum, highest)
+        return pick.reduce(x, axes, keepdims=keepdims, initial=initial)
     if kind == "prod":
-        return np.prod(x, axes, x.dtype, keepdims=keepdims)
-    total = np.sum(x, axes, x.dtype, keepdims=keepdims)
+        return np.multiply.reduce(x, axes, x.dtype, keepdims=keepdims)
+    total = np.add.reduce(x, axes, x.dtype, keepdims=keepdims)
     if kind == "sum":
         return total
     return divide(total, np.array(math.prod(x.shape[axis] for axis in axes), x.dtype))

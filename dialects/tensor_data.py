@@ -147,8 +147,9 @@ def _parse_numbers(parser: AttrParser) -> list[tuple[int | float, bool]]:
 def _element(parser: AttrParser, number: int | float, is_hexadecimal: bool, dtype: DType) -> Array:
     if dtype in FLOATS and not is_hexadecimal:
         with np.errstate(over="ignore"):
-            if not np.isfinite(element := np.array(float(number), dtype)):
-                parser.raise_error(f"{number} is out of the range of {dtype}")
+            element: Array = np.array(float(number), dtype)
+        if not np.isfinite(element):
+            parser.raise_error(f"{number} is out of the range of {dtype}")
         return element
     storage = np.dtype(f"u{dtype.itemsize}") if dtype in FLOATS else dtype
     low, high = extremes(storage)

@@ -35,7 +35,8 @@ def covers(profile: Profile, shapes: Shapes, values: Values) -> bool:
     """Whether the engine takes a call. `values` holds the inputs whose values have a range."""
 
     def is_within(points: Sequence[ArrayLike], given: ArrayLike) -> bool:
-        return bool(np.all(np.less_equal(points[0], given) & np.less_equal(given, points[2])))
+        least, _, greatest, actual = map(np.asarray, (*points, given))
+        return bool(((least <= actual) & (actual <= greatest)).all())
 
     return all(
         is_within(span.shapes, shapes[name])

@@ -1,5 +1,6 @@
 """Ops on the bits of the elements."""
 
+from collections.abc import Callable
 from typing import ClassVar
 
 import numpy as np
@@ -28,7 +29,7 @@ class BitwiseOp(BinaryOp):
     name = "tenon.bitwise"
 
     ACCEPTS: ClassVar = WHOLE_BYTE_INTEGERS
-    KINDS: ClassVar = {
+    KINDS: ClassVar[dict[str, Callable[..., Array]]] = {
         "and": np.bitwise_and,
         "or": np.bitwise_or,
         "xor": np.bitwise_xor,
