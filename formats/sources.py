@@ -11,6 +11,7 @@ from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import TenonError
 from tenon.dialects.file_mapping import file_bytes
 
+_LONGEST_LOCATION = 1024
 _LFS_POINTER = b"version https://git-lfs"
 
 
@@ -62,6 +63,8 @@ def companion_path(model: Path, location: str) -> Path:
 
     A model that is a link has two folders, its own and its target's, as in Hugging Face's cache.
     """
+    if len(location) > _LONGEST_LOCATION:
+        raise TenonError("the name of its weights file is too long")
     if "\0" not in location:
         folders = [Path(os.path.realpath(model.parent)), Path(os.path.realpath(model)).parent]
         candidates = [model.parent / location, folders[1] / location]
