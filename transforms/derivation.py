@@ -27,7 +27,7 @@ from tenon.transforms.canonicalize import simplify
 from tenon.transforms.editing import erase_dead
 from tenon.transforms.selection import TensorNames
 from tenon.transforms.stabilizing import stabilize
-from tenon.transforms.wide_ops import parked_operands
+from tenon.transforms.wide_ops import move_readers
 
 
 def interpose(value: SSAValue, op_type: type[TensorOp], **properties: object) -> TensorOp:
@@ -39,8 +39,7 @@ def interpose(value: SSAValue, op_type: type[TensorOp], **properties: object) ->
     else:
         op.location = owner.location
         Rewriter.insert_op(op, InsertPoint.after(owner))
-    with parked_operands({use.operation: None for use in value.uses}):
-        value.replace_all_uses_with(op.results[0])
+    move_readers(value, op.results[0])
     op.set_operands([value])
     return op
 
@@ -121,7 +120,8 @@ class Derivation:
         known = names.inner | names.weights | names.inputs
         for mark, name in self._marks.items():
             if known.get(name) is mark.operands[0]:
-                Rewriter.replace_op(mark, [], mark.operands)
+                move_readers(mark.results[0], mark.operands[0])
+                Rewriter.erase_op(mark)
             else:
                 mark.properties.update(mark.wrap_properties({"label": ""}))
                 set_tensor_name(mark.results[0], name)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from xdsl.dialects.func import ReturnOp
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from tenon.dialects.base import TensorOp
 from tenon.dialects.tenon.movement import IdentityOp
@@ -36,3 +36,8 @@ def parked_operands(ops: Iterable[Operation]) -> Iterator[Callable[[Operation], 
     finally:
         for op in list(stand_ins):
             restore(op)
+
+
+def move_readers(old: SSAValue, new: SSAValue) -> None:
+    with parked_operands({use.operation: None for use in old.uses}):
+        old.replace_all_uses_with(new)
