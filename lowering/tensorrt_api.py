@@ -31,7 +31,10 @@ def installed_package() -> str | None:
 def tensorrt() -> Any:
     """The `tensorrt` module if it is installed, and otherwise `tensorrt_rtx`."""
     if (package := installed_package()) is None:
-        raise TenonError("building an engine needs TensorRT: install tensorrt-rtx or tensorrt")
+        raise TenonError(
+            "building an engine needs TensorRT: install tensorrt or tensorrt-rtx, "
+            "which has wheels for x86-64 and Python up to 3.14"
+        )
     return importlib.import_module(package)
 
 
