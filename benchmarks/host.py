@@ -73,7 +73,10 @@ def optimizer_rows():
             ("MiniLM", minilm_path()),
             (f"{len(deep.graph.node):,} nodes", deep_path),
         ):
-            ours, theirs = (in_fresh_process(_load_and_optimize, t, path) for t in ("Tenon", ""))
+            ours, theirs = (
+                min(in_fresh_process(_load_and_optimize, tool, path) for _ in range(3))
+                for tool in ("Tenon", "onnxsim")
+            )
             yield Row("load and optimize, time", name, "s", ours[0], "onnxsim", theirs[0], 2)
             yield Row("load and optimize, memory", name, "MB", ours[1], "onnxsim", theirs[1], 2)
 
@@ -92,9 +95,10 @@ def numpy_rows():
     ):
         run = tenon.compile(tenon.load(path), "numpy")
         session = onnxruntime.InferenceSession(str(path), options)
-        (actual,), (expected,) = run(feed).values(), session.run(None, feed)
-        assert np.linalg.norm(actual - expected) < 1e-4 * np.linalg.norm(expected)
+        # For the first call too: BLAS's threads would spin on after it, and count as CPU time.
         with threadpool_limits(1):
+            (actual,), (expected,) = run(feed).values(), session.run(None, feed)
+            assert np.linalg.norm(actual - expected) < 1e-4 * np.linalg.norm(expected)
             ours = least_seconds(partial(run, feed), 7)
         theirs = least_seconds(partial(session.run, None, feed), 7)
         yield Row("`numpy` back end", name, "ms", ours * 1e3, "onnxruntime", theirs * 1e3, 0.5)
