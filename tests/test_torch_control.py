@@ -1,5 +1,7 @@
 """Recurrent modules and scripted control flow, as PyTorch's exporters write them."""
 
+from pathlib import Path
+
 import pytest
 
 import tenon
@@ -8,6 +10,9 @@ from support.public_models import noise
 
 torch = pytest.importorskip("torch")
 pytestmark = [pytest.mark.models, pytest.mark.builder]
+
+SCRIPTED = Path(__file__).parent / "scripted"
+"""Modules below as PyTorch 2.13 exported them by `torch.jit.script`, which is gone since."""
 
 
 class Recurrent(torch.nn.Module):
@@ -60,10 +65,10 @@ MODULES = {
     "lstm": lambda: Recurrent(torch.nn.LSTM, num_layers=2, bidirectional=True, batch_first=True),
     "gru": lambda: Recurrent(torch.nn.GRU, bidirectional=True),
     "rnn": lambda: Recurrent(torch.nn.RNN, nonlinearity="relu"),
-    "stacked_steps": lambda: torch.jit.script(StackedSteps()),
-    "branch_in_a_loop": lambda: torch.jit.script(BranchInALoop()),
-    "writes_rows": lambda: torch.jit.script(WritesRows()),
-    "until_small": lambda: torch.jit.script(UntilSmall()),
+    "stacked_steps": StackedSteps,
+    "branch_in_a_loop": BranchInALoop,
+    "writes_rows": WritesRows,
+    "until_small": UntilSmall,
     "cond": Cond,
 }
 
@@ -77,8 +82,9 @@ def test_values_and_gradients(name, tmp_path):
     dynamo = name == "cond"
     options = {"dynamic_shapes": (axes,)} if dynamo else {"dynamic_axes": {"x": axes}}
     names = {"input_names": ["x"], "output_names": ["y"]}
-    path = tmp_path / "model.onnx"
-    torch.onnx.export(model, (inputs[0].detach(),), path, dynamo=dynamo, **names, **options)
+    if not (path := SCRIPTED / f"{name}.onnxtxt").exists():
+        path = tmp_path / "model.onnx"
+        torch.onnx.export(model, (inputs[0].detach(),), path, dynamo=dynamo, **names, **options)
     module = tenon.grad(tenon.load(path), wrt=["x"], of="y")
     runs, feeds = [tenon.compile(module, backend) for backend in ("numpy", "trt-sim")], []
     for x in inputs:
