@@ -92,7 +92,8 @@ def _task(job, transforms, model):
     return task
 
 
-def with_torch(job, is_compiled=True):
+def _torch_task(job):
+    """The function, and its argument."""
     torch.backends.cudnn.allow_tf32, torch.backends.cudnn.benchmark = False, True
     weights, inputs = (
         {
@@ -102,8 +103,15 @@ def with_torch(job, is_compiled=True):
         for arrays in (job.workload.weights, job.workload.inputs)
     )
     task = _task(job, torch.func, lambda values: job.workload.model(TORCH_LAYERS, weights | values))
-    if job.device == "cpu" or not is_compiled:
-        return lambda: task(inputs)
+    return task, inputs
+
+
+def with_eager_torch(job):
+    return partial(*_torch_task(job))
+
+
+def with_compiled_torch(job):
+    task, inputs = _torch_task(job)
     torch.compiler.reset()
     compiled = torch.compile(task, dynamic=False, fullgraph=True)
     return _replayed(lambda: compiled(inputs))
@@ -225,8 +233,8 @@ def with_nvidia_parser(job):
 
 
 CONTESTANTS = {
-    "eager torch": partial(with_torch, is_compiled=False),
-    "torch.compile": with_torch,
+    "eager torch": with_eager_torch,
+    "torch.compile": with_compiled_torch,
     "jax.jit": with_jax,
     "NVIDIA's parser": with_nvidia_parser,
     "Tenon": with_tenon,
