@@ -28,24 +28,27 @@ def _flat(results):
 
 
 def agreeing_calls(job, names):
-    """For each contestant that gives what eager torch does: its call, and the seconds to its
-    first result."""
+    """For each contestant that takes the job: its call, and the seconds to its first result.
+
+    Each must give what eager torch gives.
+    """
     expected, calls = _flat(CONTESTANTS["eager torch"](job)()), {}
     assert job.onnx, "Tenon and NVIDIA's parser start from the exported file"
     for name in names:
         start = time.perf_counter()
         try:
             actual = _flat((call := CONTESTANTS[name](job))())
-        except Exception as error:  # One contestant's failure leaves the other rows standing.
-            print(f"  {job}: {name} fails with {error!r:.300}", flush=True)
+        except NotImplementedError as refusal:
+            print(f"  {job}: {name} refuses: {refusal}", flush=True)
             continue
         seconds = time.perf_counter() - start
         for _ in range(3):
             actual = _flat(call())
         error = np.linalg.norm(actual - expected) / np.linalg.norm(expected)
-        print(f"  {job}: {name} differs from eager torch by {error:.1e}", flush=True)
-        if error < TOLERANCES[job.dtype]:
-            calls[name] = call, seconds
+        print(difference := f"  {job}: {name} differs from eager torch by {error:.1e}", flush=True)
+        if not error < TOLERANCES[job.dtype]:
+            raise AssertionError(difference)
+        calls[name] = call, seconds
     return calls
 
 

@@ -40,12 +40,13 @@ def in_turns(generator, tasks):
     """Runs `generator(*task)` for each task, each in a process of its own.
 
     All run at once up to their first `yield`. Then each has the machine to itself, and what it
-    yields from there on is passed on.
+    yields from there on is passed on. If any process fails, that is an error at the end.
     """
-    context, pipes = multiprocessing.get_context("spawn"), []
+    context, pipes, processes = multiprocessing.get_context("spawn"), [], {}
     for task in tasks:
         pipe, far_end = context.Pipe()
-        context.Process(target=_take_turn, args=(far_end, generator, task)).start()
+        processes[task] = context.Process(target=_take_turn, args=(far_end, generator, task))
+        processes[task].start()
         far_end.close()
         pipes.append(pipe)
     ready = [pipe for pipe in pipes if _received(pipe) is not None]
@@ -53,6 +54,10 @@ def in_turns(generator, tasks):
         pipe.send("go")
         while (result := _received(pipe)) is not None:
             yield result
+    for process in processes.values():
+        process.join()
+    if failed := [task for task, process in processes.items() if process.exitcode]:
+        raise RuntimeError(f"these tasks failed: {failed}")
 
 
 def _take_turn(pipe, generator, task):
