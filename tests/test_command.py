@@ -89,7 +89,9 @@ def test_tritons_schema_reads_the_config(command):
         r'(float[n, 4] "a\"b", int64[2] i, float k) => (float y)',
         r'g = Gather("a\"b", i) s = ReduceSum<keepdims = 0>(g) y = Mul(s, k)',
     )
-    schema = pytest.importorskip("tritonclient.grpc.model_config_pb2")
+    # Not at the top: a host that runs only the `gpu` tests may lack it.
+    from tritonclient.grpc import model_config_pb2 as schema
+
     assert command("build m.onnxtxt --dim n=1:8 --triton models")[0] == 0
     config = text_format.Parse(Path("models/m/config.pbtxt").read_text(), schema.ModelConfig())
     assert (config.platform, config.max_batch_size) == ("tensorrt_plan", 0)
