@@ -11,18 +11,13 @@ from collections.abc import Callable
 import numpy as np
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import PassPipeline
 
 import tenon
 from tenon.dialects.tenon.unary import ReluOp, TanhOp
 from tenon.dialects.tensor import Tensor
 from tenon.formats.mlir_text import parse_module, print_module
-from tenon.lowering.passes import PartitionPass
-from tenon.lowering.products import SplitProductsPass
-from tenon.transforms.canonicalize import CanonicalizePass, FreezeWeightsPass
-from tenon.transforms.forward_mode import JvpPass
-from tenon.transforms.grad import GradPass
-from tenon.transforms.pipeline import OptimizePass, SpeedPass
-from tenon.transforms.precision import PrecisionPass
+from tenon.universe import UNIVERSE
 
 WIDTH = 4
 SHORTEST_SECONDS = 0.5
@@ -82,17 +77,26 @@ SHAPES = {
     for shape in (chain, moves, fan_in, duplicates, growing_concat, residual_blocks, siblings)
 }
 PIPELINES = (
-    [CanonicalizePass()],
-    [GradPass(("x",))],
-    [JvpPass(("x",))],
-    [FreezeWeightsPass(), OptimizePass(), SpeedPass(), SplitProductsPass(), PartitionPass()],
-    [PrecisionPass("f16")],
+    "tenon-canonicalize",
+    "tenon-grad{wrt=x}",
+    "tenon-jvp{wrt=x}",
+    "tenon-hvp{wrt=x}",
+    "tenon-jacobian{wrt=x}",
+    "tenon-freeze-weights,tenon-optimize,tenon-speed,tenon-partition,tenon-split-products",
+    "tenon-precision{precision=f16},tenon-lower-to-trt,tenon-widen-accumulators",
+    "tenon-assume-range{dim=batch min=1 max=8},tenon-stop-gradient{at=y},tenon-expand-grad",
 )
+CONVERSIONS = ("convert-tenon-to-linalg,convert-to-tenon",)
+"""They make tens of ops of each, so they start from a tenth as many."""
+REPEATS = 2
+
+
+def graph(shape: Callable[[Tensor, int], Tensor], ops: int) -> ModuleOp:
+    inputs = {"x": ("float32", ["batch", "length", WIDTH])}
+    return tenon.trace(lambda x: {"y": shape(x, ops)}, inputs)
 
 
 def seconds(shape: Callable[[Tensor, int], Tensor], ops: int) -> dict[str, float]:
-    inputs = {"x": ("float32", ["batch", "length", WIDTH])}
-    original: ModuleOp = tenon.trace(lambda x: {"y": shape(x, ops)}, inputs)
     times = {}
 
     def timed(step, function, *arguments):
@@ -102,18 +106,25 @@ def seconds(shape: Callable[[Tensor, int], Tensor], ops: int) -> dict[str, float
         times[step] = time.process_time() - start
         return result
 
+    original = graph(shape, ops)
     timed("parse", parse_module, timed("print", print_module, original), "scaling")
-    for passes in PIPELINES:
-        module = original.clone()
-        for module_pass in passes:
-            timed(module_pass.name, module_pass.apply, Context(), module)
+    for source, pipelines in ((original, PIPELINES), (graph(shape, ops // 10), CONVERSIONS)):
+        for pipeline in pipelines:
+            module = source.clone()
+            for module_pass in PassPipeline.parse_spec(UNIVERSE.all_passes, pipeline).passes:
+                timed(module_pass.name, module_pass.apply, Context(), module)
+    assert times.keys() >= UNIVERSE.all_passes.keys(), "every pass is timed"
     return times
 
 
 def ratios(shape: str, ops: int = 10_000) -> dict[str, float]:
     """For each step, the time at ten times `ops` over the time at `ops`."""
     seconds(residual_blocks, 100)  # So that no import is timed.
-    small, large = (seconds(SHAPES[shape], ops * factor) for factor in (1, 10))
+    runs = [[seconds(SHAPES[shape], ops * factor) for factor in (1, 10)] for _ in range(REPEATS)]
+    small, large = (
+        {step: min(run[step] for run in alike) for step in alike[0]}
+        for alike in zip(*runs, strict=True)
+    )
     return {step: large[step] / small[step] for step in small if large[step] > SHORTEST_SECONDS}
 
 
