@@ -9,6 +9,8 @@ import argparse
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
+from functools import partial
+from operator import add
 from typing import NamedTuple
 from unittest import mock
 
@@ -19,6 +21,7 @@ from xdsl.ir import Operation, SSAValue
 
 import tenon
 from tenon.dialects.dims import evaluate
+from tenon.dialects.functions import entry_function, output_names
 from tenon.dialects.trt.arithmetic import MatrixMultiplyLayer
 from tenon.dialects.trt.indexing import GatherLayer
 from tenon.dialects.trt.movement import ShapeLayer, ShuffleLayer, SliceLayer
@@ -26,7 +29,13 @@ from tenon.dialects.types import dims_of, dtype_of
 from tenon.lowering.partition import engines_in
 from tenon.lowering.passes import PartitionPass
 from tenon.optimizing import transformed
+from tenon.transforms.grad import pullback_of
+from tenon.transforms.keeping import with_kept_values
 from tenon.transforms.pipeline import OptimizePass, SpeedPass
+
+TOKENS = dict.fromkeys(
+    ("input_ids", "attention_mask", "token_type_ids"), ("int64", ["batch", "sequence"])
+)
 
 
 class Cost(NamedTuple):
@@ -75,21 +84,27 @@ def count(make: Callable[[], ModuleOp], sizes: Mapping[str, int], rewrites: bool
 
 
 def report(name: str, make: Callable[[], ModuleOp], sizes: Mapping[str, int]) -> None:
-    before, after = (count(make, sizes, rewrites) for rewrites in (False, True))
+    print_row(name, *(count(make, sizes, rewrites) for rewrites in (False, True)))
+
+
+def print_row(name: str, before: Cost, after: Cost) -> None:
     units = zip(before, after, (1, 1, 1e6, 1e6), strict=True)
     cells = " | ".join(f"{old / unit:,.0f} → {new / unit:,.0f}" for old, new, unit in units)
     print(f"| {name} | {cells} |")
 
 
+def load_minilm() -> ModuleOp:
+    return tenon.load(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
+
+
 def report_minilm() -> None:
-    encoder = tenon.load(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
-    names = ("input_ids", "attention_mask", "token_type_ids")
+    encoder = load_minilm()
 
     def first_token(*inputs):
-        hidden = tenon.call(encoder, dict(zip(names, inputs, strict=True)))["last_hidden_state"]
+        hidden = tenon.call(encoder, dict(zip(TOKENS, inputs, strict=True)))["last_hidden_state"]
         return {"first": hidden.slice(1, 0, 1)}
 
-    classifier = tenon.trace(first_token, dict.fromkeys(names, ("int64", ["batch", "sequence"])))
+    classifier = tenon.trace(first_token, TOKENS)
     embeddings = "*word_embeddings/Gather_output_0"
     for name, module, sizes in (
         ("MiniLM", encoder, {"batch_size": 8, "sequence_length": 128}),
@@ -97,6 +112,24 @@ def report_minilm() -> None:
     ):
         report(name, lambda module=module: module, sizes)
         report(f"{name}, gradient", lambda module=module: tenon.grad(module, embeddings), sizes)
+
+
+def report_keeping() -> None:
+    """Both passes of a training step, as `tenon.torch` runs them: recomputing, then keeping."""
+    encoder, sizes = load_minilm(), {"batch": 8, "sequence": 128}
+    inputs = TOKENS | {name: (w.dtype, w.shape) for name, w in tenon.weights(encoder).items()}
+    module = tenon.trace(
+        lambda *xs: tenon.call(encoder, dict(zip(inputs, xs, strict=True))), inputs
+    )
+    function, weights = entry_function(module), range(len(TOKENS), len(inputs))
+
+    def step(forward: FuncOp) -> Cost:
+        backward = pullback_of(forward, weights, [0], range(1, len(output_names(forward))))
+        costs = [count(partial(ModuleOp, [f.clone()]), sizes, True) for f in (forward, backward)]
+        return Cost(*map(add, *costs))
+
+    keeping = with_kept_values(function, weights, [0])
+    print_row("MiniLM, training step", step(function), step(keeping))
 
 
 def main() -> None:
@@ -110,6 +143,7 @@ def main() -> None:
     print("| --- | --- | --- | --- | --- |")
     if arguments.model is None:
         report_minilm()
+        report_keeping()
         return
     module = tenon.load(arguments.model)
     sizes = {name: int(size) for name, size in (entry.split("=") for entry in arguments.sizes)}

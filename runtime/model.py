@@ -6,8 +6,6 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
 from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import unknown_name
 from tenon.dialects.functions import entry_function
@@ -80,8 +78,13 @@ class InterpretedModel(CompiledModel):
 
 def _owned(results: Sequence[Array], inputs: Sequence[Array]) -> list[Array]:
     """The caller owns each output, so none may be a view of an input, a weight or another."""
-    outputs: list[Array] = []
+    outputs, taken = [], {id(_memory_of(array)) for array in inputs}
     for result in results:
-        is_shared = any(np.may_share_memory(result, other) for other in (*inputs, *outputs))
-        outputs.append(result.copy() if is_shared or not result.flags.writeable else result)
+        memory = id(_memory_of(result))
+        outputs.append(result.copy() if memory in taken or not result.flags.writeable else result)
+        taken.add(memory)
     return outputs
+
+
+def _memory_of(view: object) -> object:
+    return view if (base := getattr(view, "base", None)) is None else _memory_of(base)

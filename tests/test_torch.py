@@ -144,3 +144,32 @@ def test_a_custom_backward_is_refused():
 def test_what_pytorch_cannot_export_is_an_error():
     with pytest.raises(tenon.TenonError, match="PyTorch cannot export Formula"):
         tenon.torch.compile(Formula(lambda self, x: x if x.sum() > 0 else -x), torch.ones(2, 4))
+
+
+def wide_layers():
+    return nn.Sequential(nn.Linear(32, 32), nn.Tanh(), nn.Linear(32, 32), nn.GELU()).double()
+
+
+@pytest.mark.parametrize(("recompute", "kept"), [(False, 2), (True, 0)])
+def test_costly_values_are_kept_unless_they_are_to_be_recomputed(recompute, kept):
+    module, x = wide_layers(), torch.randn(3, 32).double()
+    compiled = tenon.torch.compile(module, x, backend="trt-sim", recompute=recompute)
+    assert len(compiled(x).grad_fn.saved_tensors) == len([x, *module.parameters()]) + kept
+    assert_same(compiled, x, torch.randn(5, 32).double())
+
+
+def test_second_derivatives_pass_through_kept_values():
+    def of_forces(module, x):
+        (forces,) = torch.autograd.grad((y := module(x)).sum(), x, create_graph=True)
+        return torch.autograd.grad(forces.square().sum() + y.sin().sum(), [x, *module.parameters()])
+
+    module, x = wide_layers(), torch.randn(3, 32).double().requires_grad_()
+    compiled = tenon.torch.compile(module, x, backend="numpy")
+    torch.testing.assert_close(of_forces(compiled, x), of_forces(module, x))
+
+
+def test_a_result_that_is_also_kept_may_be_changed_in_place():
+    module, x = wide_layers()[:2], torch.randn(3, 32).double().requires_grad_()
+    compiled = tenon.torch.compile(module, x, backend="numpy")
+    actual = torch.autograd.grad(compiled(x).mul_(2).sum(), x)
+    torch.testing.assert_close(actual, torch.autograd.grad(2 * module(x).sum(), x))

@@ -8,7 +8,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from tenon.dialects.base import TensorOp
 from tenon.dialects.builder import TensorBuilder
-from tenon.dialects.dims import Dim, is_named, names_in, symbol
+from tenon.dialects.dims import Dim, is_named, names_in, symbol, symbol_name
 from tenon.dialects.functions import (
     input_dim_names,
     input_names,
@@ -63,6 +63,7 @@ class Derivation:
         self._marks = {marks[value]: name for value, name in labels.items()}
         simplify(function)
         stabilize(function)
+        self._dim_names = set(input_dim_names(function))
         assert self._block.last_op is not None
         self._terminator = self._block.last_op
         self.builder = TensorBuilder(InsertPoint.before(self._terminator))
@@ -75,17 +76,21 @@ class Derivation:
         """All that the function computes so far."""
         return list(self._block.ops)[:-1]
 
+    def decides(self, dim: Dim) -> bool:
+        """Whether the shapes of the inputs give this size."""
+        return is_named(dim) and self._dim_names.issuperset(names_in(dim))
+
     def add_input(self, name: str, like: Tensor) -> Tensor:
         """A size that the other inputs do not decide is the caller's to give, under a new name."""
-        name, known = free_name(name, self._inputs), set(input_dim_names(self.function))
+        name, known = free_name(name, self._inputs), self._dim_names
 
         def stated(axis: int, dim: Dim) -> Dim:
-            is_decided = is_named(dim) and known.issuperset(names_in(dim))
-            return dim if is_decided else symbol(free_name(f"{name}_{axis}", known))
+            return dim if self.decides(dim) else symbol(free_name(f"{name}_{axis}", known))
 
         dims = tuple(stated(axis, dim) for axis, dim in enumerate(like.dims))
         argument = self._block.insert_arg(tensor_type(like.dtype, dims), len(self._inputs))
         self._inputs.append(name)
+        known.update(filter(None, map(symbol_name, dims)))
         given = self.builder[argument]
         return given if dims == like.dims else given.apply(ReshapeLikeOp, like)
 

@@ -28,6 +28,7 @@ from tenon.transforms.calling import call_function
 from tenon.transforms.derivation import Derivation, interpose
 from tenon.transforms.editing import redirect, settle_signature
 from tenon.transforms.selection import TensorNames
+from tenon.transforms.wide_ops import move_readers
 
 
 def flat_entry_function(module: ModuleOp) -> FuncOp:
@@ -86,15 +87,23 @@ def select_outputs(function: FuncOp, outputs: Mapping[str, SSAValue]) -> None:
     function.update_function_type()
 
 
-def pullback_of(function: FuncOp, inputs: Iterable[int], outputs: Iterable[int]) -> FuncOp:
-    """A function of the arguments and then the cotangents of some outputs, both by position.
+def pullback_of(
+    function: FuncOp, inputs: Iterable[int], outputs: Iterable[int], given: Iterable[int] = ()
+) -> FuncOp:
+    """A function of the arguments, the cotangents of some outputs, and the `given` outputs.
 
-    It returns only the gradients of some inputs. It must have no calls.
+    It returns only the gradients of some inputs. All go by position. It must have no calls.
     """
     pullback, sources, targets = function.clone(), input_names(function), output_names(function)
     derivation = Derivation(pullback, [sources[i] for i in inputs], [targets[i] for i in outputs])
     cotangents = [derivation.add_input(f"grad_{n}", like) for n, like in derivation.targets.items()]
     derivation.add_outputs("grad_", derivation.gradients(cotangents))
+    results = returned_values(pullback)
+    for position in given:
+        value = results[position]
+        move_readers(
+            value, derivation.add_input(targets[position], derivation.builder[value]).value
+        )
     derivation.finish()
     returned = zip(output_names(pullback), returned_values(pullback), strict=True)
     select_outputs(pullback, dict(list(returned)[len(targets) :]))

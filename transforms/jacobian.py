@@ -7,7 +7,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
 from tenon.dialects.control_flow import loop
-from tenon.dialects.dims import Dim, evaluate, names_in
+from tenon.dialects.dims import Dim, typical_size
 from tenon.dialects.errors import TenonError
 from tenon.dialects.garbage import collector_paused
 from tenon.dialects.tensor import Tensor
@@ -19,8 +19,6 @@ from tenon.transforms.grad import DerivativePass
 MODES = ("auto", "forward", "reverse")
 MAX_UNROLLED = 4
 """More products than this run in a loop."""
-_TYPICAL_SIZE = 64
-"""What a dynamic size counts as when the modes are compared."""
 
 
 @dataclass(frozen=True)
@@ -66,9 +64,7 @@ class JacobianPass(DerivativePass):
         return target
 
     def _typical_count(self, tensor: Tensor) -> int:
-        count = volume(tensor.dims[self.batch_dims :])
-        typical = evaluate(count, dict.fromkeys(names_in(count), _TYPICAL_SIZE))
-        return typical if isinstance(typical, int) else _TYPICAL_SIZE
+        return typical_size(volume(tensor.dims[self.batch_dims :]))
 
     def _rows(self, derivation: Derivation, target: Tensor) -> list[Tensor]:
         builder, ops = derivation.builder, derivation.ops()

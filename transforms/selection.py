@@ -109,13 +109,13 @@ def ancestors(values: Iterable[SSAValue]) -> set[SSAValue]:
     pending = list(found)
     while pending:
         if isinstance(value := pending.pop(), OpResult):
-            new = set(_element_sources(value.op)) - found
+            new = set(element_sources(value.op)) - found
             found |= new
             pending += new
     return found
 
 
-def _element_sources(op: Operation) -> Iterable[SSAValue]:
+def element_sources(op: Operation) -> Iterable[SSAValue]:
     """The op's inputs, without those of which it reads only the shape."""
     match op:
         case ShapeOfOp() | SizeOp():

@@ -29,11 +29,17 @@ class CompiledModule(torch.nn.Module):
     """Shares the parameters and buffers of `module`, and reads them at each call."""
 
     def __init__(
-        self, module: torch.nn.Module, backend: str, precision: str | None, require_full: bool
+        self,
+        module: torch.nn.Module,
+        backend: str,
+        precision: str | None,
+        require_full: bool,
+        recompute: bool,
     ) -> None:
         super().__init__()
         self.module, self.training, self.backend = module, module.training, backend
         self._options: dict[str, Any] = {"precision": precision, "require_full": require_full}
+        self._recompute = recompute
         self._families: dict[Hashable, _Family] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -66,7 +72,8 @@ class CompiledModule(torch.nn.Module):
         compiler = partial(
             tenon.compiling.compile, backend=self.backend, device=call.gpu, **self._options
         )
-        family.traces.append((captured, Stage(captured.function, compiler, captured.opaque)))
+        stage = Stage(captured.function, compiler, self._recompute, captured.opaque)
+        family.traces.append((captured, stage))
         return family.traces[-1]
 
 
@@ -78,16 +85,18 @@ def compile(
     backend: str = "auto",
     precision: str | None = None,
     require_full: bool = False,
+    recompute: bool = False,
 ) -> CompiledModule:
     """A module that computes what `module` does, and works under `torch.autograd`.
 
-    `args` and `kwargs` are example inputs. The options are those of `tenon.compile`.
+    `args` and `kwargs` are example inputs. With `recompute`, the backward pass computes every
+    forward value again, to save memory. The other options are those of `tenon.compile`.
     """
     if not isinstance(module, torch.nn.Module):
         raise TenonError(f"expected a torch.nn.Module, not {type(module).__name__}")
     positional = (args,) if isinstance(args, torch.Tensor) else tuple(args)
     call = Call.of(module, positional, dict(kwargs or {}))
     backend = chosen_backend(backend, call.gpu)
-    compiled = CompiledModule(module, backend, precision, require_full)
+    compiled = CompiledModule(module, backend, precision, require_full, recompute)
     compiled.trace_for(call)
     return compiled

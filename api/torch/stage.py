@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -13,34 +14,44 @@ from xdsl.dialects.func import FuncOp
 from xdsl.rewriter import Rewriter
 
 from tenon.dialects.dtypes import BF16
-from tenon.dialects.errors import UnsupportedError
+from tenon.dialects.errors import TenonError, UnsupportedError
 from tenon.dialects.functions import input_names, output_names, returned_values, set_names
 from tenon.dialects.tenon.random import RandomOp
 from tenon.formats.names import UniqueNames
 from tenon.runtime.model import CompiledModel
+from tenon.transforms.backward import is_differentiable
 from tenon.transforms.grad import pullback_of, select_outputs
+from tenon.transforms.keeping import with_kept_values
 from tenon.transforms.selection import ancestors
 
 Positions = tuple[int, ...]
 
 
 class Stage:
-    """The backward pass computes the forward values again, from the inputs and the same samples."""
+    """Unless it is to `recompute` them, the forward pass keeps costly values for the backward."""
 
     def __init__(
         self,
         function: FuncOp,
         compiler: Callable[[ModuleOp], CompiledModel],
+        recompute: bool,
         opaque: Sequence[str] = (),
+        kept: int = 0,
     ) -> None:
+        """The last `kept` outputs are for the backward pass."""
         self.output_count = len(function.function_type.outputs)
-        self._compiler, self._opaque = compiler, opaque
+        self.kept = range(self.output_count - kept, self.output_count)
+        self._function, self._compiler = function, compiler
+        self._recompute, self._opaque = recompute, opaque
         self._replay = _taking_samples(function)
         self._model = compiler(ModuleOp([_giving_samples(function)]))
-        self.pullback = cache(self._pullback)
+        self.pullback, self._keeping = cache(self._pullback), cache(self._keeping_for)
 
     def __call__(self, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        return _StageFunction.apply(self, *tensors)
+        stage = self
+        if torch.is_grad_enabled() and not self._recompute:
+            stage = self._keeping(tuple(i for i, t in enumerate(tensors) if t.requires_grad))
+        return _StageFunction.apply(stage, *tensors)[: self.output_count]
 
     def run(self, tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
         """The outputs, and then the random samples that were drawn."""
@@ -50,32 +61,51 @@ class Stage:
         outputs = model(dict(zip(model.signature.inputs, given, strict=True)))
         return [_as_torch(output).to(device) for output in outputs.values()]
 
+    def _keeping_for(self, wanted: Positions) -> Stage:
+        results = returned_values(self._function)
+        outputs = [position for position, value in enumerate(results) if is_differentiable(value)]
+        if not self._opaque and (inputs := self._read_by(outputs, wanted)):
+            # An op with no derivative is an error only in a backward pass that reaches it.
+            with suppress(TenonError):
+                function = with_kept_values(self._function, inputs, outputs)
+                if kept := len(function.function_type.outputs) - self.output_count:
+                    return Stage(function, self._compiler, recompute=False, kept=kept)
+        return self
+
     def _pullback(self, wanted: Positions, seeded: Positions) -> tuple[Positions, Stage | None]:
         """The wanted inputs that the seeded outputs depend on, and what gives their gradients."""
         if self._opaque:
             raise UnsupportedError(f"Tenon cannot run the custom {', '.join(self._opaque)}")
-        results = returned_values(self._replay)
-        read = ancestors(results[position] for position in seeded)
-        if not (inputs := tuple(i for i in wanted if self._replay.args[i] in read)):
+        if not (inputs := self._read_by(seeded, wanted)):
             return (), None
-        return inputs, Stage(pullback_of(self._replay, inputs, seeded), self._compiler)
+        pullback = pullback_of(self._replay, inputs, seeded, self.kept)
+        return inputs, Stage(pullback, self._compiler, self._recompute)
+
+    def _read_by(self, outputs: Iterable[int], inputs: Positions) -> Positions:
+        results = returned_values(self._replay)
+        read = ancestors(results[position] for position in outputs)
+        return tuple(position for position in inputs if self._replay.args[position] in read)
 
 
 class _StageFunction(torch.autograd.Function):
+    """Kept values are outputs, so that a second derivative finds its way through them."""
+
     @staticmethod
     def forward(ctx: Any, stage: Stage, *tensors: torch.Tensor) -> tuple[torch.Tensor, ...]:
         results = stage.run(tensors)
+        outputs, samples = results[: stage.output_count], results[stage.output_count :]
         ctx.stage = stage
         ctx.set_materialize_grads(False)
-        ctx.save_for_backward(*tensors, *results[stage.output_count :])
-        return tuple(results[: stage.output_count])
+        ctx.save_for_backward(*tensors, *samples, *outputs[stage.kept.start :])
+        return tuple(outputs)
 
     @staticmethod
     def backward(ctx: Any, *cotangents: torch.Tensor | None) -> tuple[torch.Tensor | None, ...]:
         needs, saved = ctx.needs_input_grad[1:], ctx.saved_tensors
         seeds = {i: cotangent for i, cotangent in enumerate(cotangents) if cotangent is not None}
         inputs, pullback = ctx.stage.pullback(tuple(np.flatnonzero(needs)), tuple(seeds))
-        gradients = pullback(*saved, *seeds.values()) if pullback else ()
+        split = len(saved) - len(ctx.stage.kept)
+        gradients = pullback(*saved[:split], *seeds.values(), *saved[split:]) if pullback else ()
         placed = {i: part.to(saved[i].device) for i, part in zip(inputs, gradients, strict=True)}
         return None, *map(placed.get, range(len(needs)))
 

@@ -32,6 +32,7 @@ from tenon.dialects.dims.substitution import (
     evaluate,
     names_in,
     substitute,
+    typical_size,
 )
 
 __all__ = [
@@ -61,5 +62,6 @@ __all__ = [
     "symbol",
     "symbol_name",
     "trunc_div",
+    "typical_size",
     "unknown",
 ]

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from tenon.dialects.dims.arithmetic import FUNCTIONS
 from tenon.dialects.dims.expr import Atom, Call, Dim, Read, Symbol, as_atom, leaves
 
+_TYPICAL_SIZE = 64
+
 
 def substitute(dim: Dim, replace: Callable[[Symbol | Read], Dim | None]) -> Dim:
     """Rebuilds `dim` with each leaf replaced. A leaf stays where `replace` gives None."""
@@ -37,3 +39,9 @@ def evaluate(dim: Dim, sizes: Mapping[str, Dim]) -> Dim:
 def names_in(*dims: Dim) -> list[str]:
     found = (leaf.name for dim in dims for leaf in leaves(dim) if isinstance(leaf, Symbol))
     return list(dict.fromkeys(found))
+
+
+def typical_size(dim: Dim) -> int:
+    """A guess for comparing costs, in which each dynamic size counts as the same number."""
+    size = evaluate(dim, dict.fromkeys(names_in(dim), _TYPICAL_SIZE))
+    return size if isinstance(size, int) else _TYPICAL_SIZE
