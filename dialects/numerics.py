@@ -52,8 +52,14 @@ def erf(x: Array) -> Array:
     return np.tanh((polynomial + _ATANH_OF_ERF[-1]) * x)
 
 
+@_in_blocks
 def sigmoid(x: Array) -> Array:
     return 1 / (1 + np.exp(-x))
+
+
+@_in_blocks
+def silu(x: Array) -> Array:
+    return x * sigmoid(x)
 
 
 def softplus(x: Array) -> Array:

@@ -7,6 +7,8 @@ import pytest
 import tenon
 from support.compare import assert_outputs
 from support.onnx_files import onnxruntime_model
+from tenon.dialects.spatial import numerics
+from tenon.dialects.spatial.window import Slide, Window
 from tenon.dialects.tenon.constants import DataOp
 from tenon.optimizing import transformed
 from tenon.transforms.pipeline import OptimizePass
@@ -142,3 +144,22 @@ def test_optimize_leaves_the_gradients_of_weights_as_they_were():
 def test_a_bad_node_is_refused(node, problem):
     with pytest.raises(tenon.TenonError, match=problem):
         tenon.load(model("float[1, 1, 4, 4] x", f"y = {node}", scales=np.float32([1, 1, 0, 2])))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_depthwise_convolution_equals_one_with_two_outputs_a_group(seed):
+    rng, rank = np.random.default_rng(seed), 1 + seed % 3
+    slides = rng.integers([1, 1, 1, 0, 0], [4, 4, 3, 5, 5], (rank, 5)).tolist()
+    window, sizes = Window(Slide(*slide) for slide in slides), rng.integers(5, 9, rank).tolist()
+    batch, channels = rng.integers(3), rng.choice([1, 3, 12])
+    x, y = (rng.normal(size=(batch, channels, *s)) for s in (sizes, window.counts(sizes)))
+    kernel = rng.normal(size=(channels, 1, *window.kernel))
+    for array in (x, y, kernel):
+        array.ravel()[:1] = rng.choice([1, 2, np.inf])
+    twice = kernel.repeat(2, 0)
+    with np.errstate(invalid="ignore"):
+        once = numerics.conv(x, kernel, None, window, channels)
+        np.testing.assert_allclose(once, numerics.conv(x, twice, None, window, channels)[:, ::2])
+        once = numerics.conv_transpose(y, kernel, None, window, channels, sizes)
+        double = numerics.conv_transpose(y.repeat(2, 1), twice, None, window, channels, sizes)
+        np.testing.assert_allclose(2 * once, double)

@@ -15,6 +15,8 @@ from tenon.dialects.spatial.window import ONE_POSITION_EACH, WINDOW_MUST_FIT, Sl
 COLUMN_BLOCK = 1 << 19
 """A convolution unfolds about this many elements at a time, whatever the size of its input."""
 SHORT_AXIS = 16
+_MOST_SPREAD = 4
+"""With strides of a larger product, multiplying the zeros between the data costs too much."""
 
 
 def _numbers(dims: Sequence[Any]) -> tuple[int, ...]:
@@ -118,7 +120,23 @@ def _add_bias(result: Array, bias: Array | None) -> Array:
     return result
 
 
+def _is_depthwise(kernel: Array, groups: int) -> bool:
+    return kernel.shape[:2] == (groups, 1)
+
+
+def _along_channels(data: Array, kernel: Array, window: Window) -> Array:
+    """A depthwise convolution whose innermost loop is over the channels, with no unfolded copy."""
+    data, kernel = (np.moveaxis(array, axis, -1) for array, axis in ((data, 1), (kernel[:, 0], 0)))
+    padded = np.pad(data, [(0, 0), *((slide.before, slide.after) for slide in window), (0, 0)])
+    windows = _windows(np.moveaxis(padded, -1, 1), window)
+    taps, positions = range(2, 2 + len(window)), range(2 + len(window), windows.ndim)
+    operands = windows, range(windows.ndim), np.ascontiguousarray(kernel), [*taps, 1]
+    return np.ascontiguousarray(np.einsum(*operands, [0, 1, *positions]))
+
+
 def conv(data: Array, kernel: Array, bias: Array | None, window: Window, groups: int) -> Array:
+    if _is_depthwise(kernel, groups) and groups > data.shape[-1]:
+        return _add_bias(_along_channels(widened(data), widened(kernel), window), bias)
     rank, matrices = len(window), _matrices(kernel, groups)
     windows = unfold(widened(data), window)
     result = np.empty((len(data), len(kernel), *windows.shape[-rank:]), matrices.dtype)
@@ -127,6 +145,20 @@ def conv(data: Array, kernel: Array, bias: Array | None, window: Window, groups:
         columns = _grouped(windows[images, *[slice(None)] * (1 + rank), rows], groups, rank)
         np.matmul(matrices, columns, out=_grouped(result[images, :, rows], groups, rank))
     return _add_bias(result, bias)
+
+
+def _by_flipped_kernel(
+    data: Array, kernel: Array, bias: Array | None, window: Window, padded_sizes: Sequence[int]
+) -> Array:
+    """A depthwise transpose as a convolution of the data among zeros, so for a finite kernel."""
+    reaches = _numbers([slide.span - 1 for slide in window])
+    spread = np.zeros((*data.shape[:2], *np.add(padded_sizes, reaches)), data.dtype)
+    places = zip(reaches, data.shape[2:], window.strides, strict=True)
+    index = [slice(first, first + count * step, step) for first, count, step in places]
+    spread[:, :, *index] = data
+    sliding = Window(Slide(slide.taps, dilation=slide.dilation) for slide in window)
+    flipped = np.ascontiguousarray(np.flip(kernel, tuple(range(2, kernel.ndim))))
+    return conv(_interior(spread, window), flipped, bias, sliding, len(kernel))
 
 
 def conv_transpose(
@@ -139,6 +171,9 @@ def conv_transpose(
 ) -> Array:
     rank, matrices, data = len(window), _matrices(kernel, groups).mT, widened(data)
     total = _blank(data, kernel.shape[1] * groups, window, sizes)
+    spreads_little = min(sizes) > 0 and math.prod(window.strides) <= _MOST_SPREAD
+    if _is_depthwise(kernel, groups) and spreads_little and np.isfinite(kernel).all():
+        return _by_flipped_kernel(data, kernel, bias, window, total.shape[2:])
     windows = _windows(total, window)
     for images, rows in _blocks(windows):
         target = windows[images, *[slice(None)] * (1 + rank), rows]

@@ -20,7 +20,7 @@ class SiluOp(UnaryOp):
 
     name = "tenon.silu"
 
-    FUNCTION: ClassVar = lambda x: x * numerics.sigmoid(x)
+    FUNCTION: ClassVar = numerics.silu
 
 
 @tensor_op
