@@ -11,7 +11,6 @@ from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import TenonError
 from tenon.dialects.file_mapping import file_bytes
 
-_LONGEST_LOCATION = 1024
 _LFS_POINTER = b"version https://git-lfs"
 
 
@@ -63,14 +62,23 @@ def companion_path(model: Path, location: str) -> Path:
 
     A model that is a link has two folders, its own and its target's, as in Hugging Face's cache.
     """
-    if len(location) > _LONGEST_LOCATION:
-        raise TenonError("the name of its weights file is too long")
     if "\0" not in location:
         folders = [Path(os.path.realpath(model.parent)), Path(os.path.realpath(model)).parent]
         candidates = [model.parent / location, folders[1] / location]
-        path = next((path for path in candidates if path.exists()), candidates[0])
+        path = next(filter(_weights_exist, candidates), candidates[0])
         if any(map(Path(os.path.realpath(path)).is_relative_to, folders)):
             if not path.is_file():
                 raise TenonError(f"its weights file {location!r} is missing")
             return path
     raise TenonError(f"the weights path {location!r} leaves the model's folder")
+
+
+def _weights_exist(path: Path) -> bool:
+    """`Path.exists` would hide why the system refuses a path."""
+    try:
+        path.stat()
+    except FileNotFoundError:
+        return False
+    except OSError as error:
+        raise TenonError(f"its weights file cannot be opened: {error.strerror}") from None
+    return True

@@ -97,7 +97,7 @@ for suffix in ("onnx", "mlir"):
         lambda path: weights_outside(path, str(path.parent.parent / "outside"))
     )
     bad(f"link.{suffix}", leaves)(linked_outside)
-    bad(f"long_name.{suffix}", "too long")(lambda path: saved(path, "w" * 5000))
+    bad(f"long_name.{suffix}", "too long")(lambda path: saved(path, "w" * 300))
 
 bad("cut.onnx", "cut short")(lambda path: (saved(path), cut(path)))
 bad("cut.mlir", "the text ends here")(lambda path: (saved(path), cut(path)))
