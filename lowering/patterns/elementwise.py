@@ -13,6 +13,7 @@ from tenon.dialects.trt.pointwise import (
     UnaryLayer,
 )
 from tenon.lowering.legalize import LOWERING
+from tenon.transforms.matching import uniform_value
 
 _ELEMENTWISE = {
     binary.AddOp: "SUM",
@@ -104,7 +105,13 @@ def softplus(op: unary.SoftplusOp, x: Tensor) -> Tensor:
 
 @LOWERING.on(binary.SelectOp)
 def select(op: binary.SelectOp, *operands: Tensor) -> Tensor:
-    return operands[0].builder.emit(SelectLayer, *same_rank(*operands))
+    condition, on_true, on_false = ranked = same_rank(*operands)
+    # TensorRT-RTX 1.4 fails on some selects by a constant.
+    if (holds := uniform_value(operands[0])) is not None:
+        chosen = on_true if holds else on_false
+        if all(a in (1, b) for x in ranked for a, b in zip(x.dims, chosen.dims, strict=True)):
+            return chosen
+    return condition.builder.emit(SelectLayer, *ranked)
 
 
 @LOWERING.on(unary.CastOp)

@@ -15,7 +15,6 @@ from tenon.dialects.tensor import Tensor
 from tenon.lowering.legalize import LOWERING
 from tenon.lowering.patterns.elementwise import elementwise_layer
 from tenon.lowering.value_ranges import value_range
-from tenon.transforms.matching import uniform_value
 
 MAX_EXACT_FACTOR = 2**11
 """Integers up to this are exact even where a GPU rounds the factors of a product to TF32."""
@@ -72,7 +71,7 @@ def integer_power(op: PowOp, base: Tensor, exponent: Tensor) -> Tensor:
 
     def step(counter: Tensor | int, product: Tensor, square: Tensor, rest: Tensor) -> list[Tensor]:
         is_even = rest.apply(ModOp, 2).equals(0)
-        return [_choose(is_even, product, product * square), square * square, rest / 2]
+        return [is_even.where(product, product * square), square * square, rest / 2]
 
     state = [builder.full(spec.dims, 1, spec.dtype), base, exponent]
     if exponent.constant is None:
@@ -80,14 +79,7 @@ def integer_power(op: PowOp, base: Tensor, exponent: Tensor) -> Tensor:
     else:
         for bit in range(bits):
             state = step(bit, *state)
-    return _choose(exponent < 0, base.apply(AbsOp).equals(1).where(state[0], 0), state[0])
-
-
-def _choose(condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
-    """For choices of one shape. TensorRT-RTX 1.4 fails on some selects by a constant."""
-    if (known := uniform_value(condition)) is None:
-        return condition.where(then, otherwise)
-    return then if known else otherwise
+    return (exponent < 0).where(base.apply(AbsOp).equals(1).where(state[0], 0), state[0])
 
 
 @LOWERING.on(MatMulOp)
