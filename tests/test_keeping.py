@@ -86,3 +86,16 @@ def test_branches_and_loops_keep_their_gradients(seed):
     module = control_programs.random_module(seed, 2, "float64")
     for feed in control_programs.random_feeds("float64")[:2]:
         split(module, list(feed.values()))
+
+
+@pytest.mark.builder
+def test_both_passes_build_when_a_kept_size_is_a_formula():
+    def layers(x, kernel):
+        features = x.apply(ConvOp, kernel, strides=(2, 2)).apply(GeluOp)
+        return {"y": features.reshape([-1, 8]).sum([1])}
+
+    specs = {"x": ("float32", ["n", 4, "h", 9]), "kernel": ("float32", [8, 4, 3, 3])}
+    forward = with_kept_values(entry_function(tenon.trace(layers, specs)), [0, 1], [0])
+    for function in (pullback_of(forward, [0, 1], [0], [1]), forward):
+        plan = tenon.build(ModuleOp([function]), dims={"n": (1, 2, 4), "h": (3, 8, 16)})
+        assert (len(plan.engines), plan.fallback_ops) == (1, [])
