@@ -53,11 +53,14 @@ def file_bytes(path: Path) -> Array:
         return np.frombuffer(_Mapping.of(stream.fileno(), path), np.uint8)
 
 
+def memory_owner(view: object) -> object:
+    """What a chain of views ends in."""
+    base = view.obj if isinstance(view, memoryview) else getattr(view, "base", None)
+    return view if base is None else memory_owner(base)
+
+
 def _mapping_of(array: Array) -> _Mapping | None:
-    owner: object = array
-    while isinstance(owner, np.ndarray | memoryview):
-        owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
-    return owner if isinstance(owner, _Mapping) else None
+    return owner if isinstance(owner := memory_owner(array), _Mapping) else None
 
 
 def check_intact(array: Array) -> None:

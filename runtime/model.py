@@ -8,6 +8,7 @@ from typing import Any
 
 from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import unknown_name
+from tenon.dialects.file_mapping import memory_owner
 from tenon.dialects.functions import entry_function
 from tenon.dialects.types import Spec
 from tenon.runtime.interpreter import Interpreter
@@ -78,13 +79,9 @@ class InterpretedModel(CompiledModel):
 
 def _owned(results: Sequence[Array], inputs: Sequence[Array]) -> list[Array]:
     """The caller owns each output, so none may be a view of an input, a weight or another."""
-    outputs, taken = [], {id(_memory_of(array)) for array in inputs}
+    outputs, taken = [], {id(memory_owner(array)) for array in inputs}
     for result in results:
-        memory = id(_memory_of(result))
+        memory = id(memory_owner(result))
         outputs.append(result.copy() if memory in taken or not result.flags.writeable else result)
         taken.add(memory)
     return outputs
-
-
-def _memory_of(view: object) -> object:
-    return view if (base := getattr(view, "base", None)) is None else _memory_of(base)

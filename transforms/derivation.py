@@ -1,6 +1,7 @@
 """Adding derivatives to a function: what all modes of differentiation share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Self
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
@@ -71,6 +72,12 @@ class Derivation:
             {name: self.builder[marks[value].results[0]] for name, value in group.items()}
             for group in (sources, targets)
         )
+
+    @classmethod
+    def of_copy(cls, function: FuncOp, inputs: Iterable[int], outputs: Iterable[int]) -> Self:
+        """Leaves the function as it is, and takes its sources and targets by position."""
+        sources, targets = input_names(function), output_names(function)
+        return cls(function.clone(), [sources[i] for i in inputs], [targets[i] for i in outputs])
 
     def ops(self) -> list[Operation]:
         """All that the function computes so far."""

@@ -94,8 +94,8 @@ def pullback_of(
 
     It returns only the gradients of some inputs. All go by position. It must have no calls.
     """
-    pullback, sources, targets = function.clone(), input_names(function), output_names(function)
-    derivation = Derivation(pullback, [sources[i] for i in inputs], [targets[i] for i in outputs])
+    derivation = Derivation.of_copy(function, inputs, outputs)
+    pullback, targets = derivation.function, output_names(function)
     cotangents = [derivation.add_input(f"grad_{n}", like) for n, like in derivation.targets.items()]
     derivation.add_outputs("grad_", derivation.gradients(cotangents))
     results = returned_values(pullback)

@@ -7,7 +7,6 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from tenon.dialects.dims import typical_size
-from tenon.dialects.functions import input_names, output_names
 from tenon.dialects.garbage import collector_paused
 from tenon.dialects.tenon.attention import AttentionOp
 from tenon.dialects.tenon.control import ControlOp
@@ -27,8 +26,7 @@ def with_kept_values(function: FuncOp, inputs: Iterable[int], outputs: Iterable[
 
     Both go by position, as in `pullback_of`.
     """
-    keeping, sources, targets = function.clone(), input_names(function), output_names(function)
-    derivation = Derivation(keeping, [sources[i] for i in inputs], [targets[i] for i in outputs])
+    derivation = Derivation.of_copy(function, inputs, outputs)
     forward, builder = derivation.ops(), derivation.builder
     # These gradients only show what a backward pass reads. Nothing returns them.
     found = derivation.gradients([target.full_like(1) for target in derivation.targets.values()])
@@ -40,7 +38,7 @@ def with_kept_values(function: FuncOp, inputs: Iterable[int], outputs: Iterable[
     values = (value for value in keepable if value in kept and value in read)
     derivation.add_outputs("kept_", {str(i): builder[value] for i, value in enumerate(values)})
     derivation.finish()
-    return keeping
+    return derivation.function
 
 
 def _is_costly(op: Operation) -> bool:
