@@ -93,13 +93,7 @@ def print_row(name: str, before: Cost, after: Cost) -> None:
     print(f"| {name} | {cells} |")
 
 
-def load_minilm() -> ModuleOp:
-    return tenon.load(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
-
-
-def report_minilm() -> None:
-    encoder = load_minilm()
-
+def report_minilm(encoder: ModuleOp) -> None:
     def first_token(*inputs):
         hidden = tenon.call(encoder, dict(zip(TOKENS, inputs, strict=True)))["last_hidden_state"]
         return {"first": hidden.slice(1, 0, 1)}
@@ -114,9 +108,9 @@ def report_minilm() -> None:
         report(f"{name}, gradient", lambda module=module: tenon.grad(module, embeddings), sizes)
 
 
-def report_keeping() -> None:
+def report_keeping(encoder: ModuleOp) -> None:
     """Both passes of a training step, as `tenon.torch` runs them: recomputing, then keeping."""
-    encoder, sizes = load_minilm(), {"batch": 8, "sequence": 128}
+    sizes = {"batch": 8, "sequence": 128}
     inputs = TOKENS | {name: (w.dtype, w.shape) for name, w in tenon.weights(encoder).items()}
     module = tenon.trace(
         lambda *xs: tenon.call(encoder, dict(zip(inputs, xs, strict=True))), inputs
@@ -142,8 +136,9 @@ def main() -> None:
     print("| model | layers that run | products | MFLOP | MB moved |")
     print("| --- | --- | --- | --- | --- |")
     if arguments.model is None:
-        report_minilm()
-        report_keeping()
+        encoder = tenon.load(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
+        report_minilm(encoder)
+        report_keeping(encoder)
         return
     module = tenon.load(arguments.model)
     sizes = {name: int(size) for name, size in (entry.split("=") for entry in arguments.sizes)}
