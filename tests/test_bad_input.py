@@ -98,6 +98,7 @@ for suffix in ("onnx", "mlir"):
     )
     bad(f"link.{suffix}", leaves)(linked_outside)
     bad(f"long_name.{suffix}", "too long")(lambda path: saved(path, "w" * 300))
+    bad(f"long_path.{suffix}", "too long")(lambda path: saved(path, "w" * 5000))
 
 bad("cut.onnx", "cut short")(lambda path: (saved(path), cut(path)))
 bad("cut.mlir", "the text ends here")(lambda path: (saved(path), cut(path)))
