@@ -118,10 +118,11 @@ def scaling_rows():
     """For each step, the shape of graph on which it grows most."""
     worst = {}
     for shape in scaling.SHAPES:
-        for step, ratio in in_fresh_process(scaling.ratios, shape).items():
+        for step, ratio in scaling.ratios(shape):
             worst[step] = max(worst.get(step, (0, "")), (ratio, shape))
     for step, (ratio, shape) in worst.items():
-        yield Row("time for 10x the ops", f"{step}, {shape}", "times", ratio, "the limit", 13, 1)
+        subject = f"{step}, {shape}"
+        yield Row("time for 10x the ops", subject, "times", ratio, "the limit", scaling.LIMIT, 1)
 
 
 def memory_rows():

@@ -6,20 +6,25 @@ python benchmarks/scaling.py [--ops 10000] [--shapes chain fan_in ...]
 import argparse
 import gc
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
+from measuring import in_fresh_process
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr, SymbolRefAttr
+from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.passes import PassPipeline
 
 import tenon
+from tenon.dialects.functions import functions_in
+from tenon.dialects.tenon.autodiff import GradOp
 from tenon.dialects.tenon.unary import ReluOp, TanhOp
 from tenon.dialects.tensor import Tensor
 from tenon.formats.mlir_text import parse_module, print_module
 from tenon.universe import UNIVERSE
 
-WIDTH = 4
+WIDTH = 8
+"""The merged weights of `siblings` are too large to fold at both sizes, so later passes get 10x."""
 SHORTEST_SECONDS = 0.5
 """A pass that takes less on the larger graph had nothing to do, and its ratio is noise."""
 
@@ -76,27 +81,56 @@ SHAPES = {
     shape.__name__: shape
     for shape in (chain, moves, fan_in, duplicates, growing_concat, residual_blocks, siblings)
 }
-PIPELINES = (
-    "tenon-canonicalize",
-    "tenon-grad{wrt=x}",
-    "tenon-jvp{wrt=x}",
-    "tenon-hvp{wrt=x}",
-    "tenon-jacobian{wrt=x}",
-    "tenon-freeze-weights,tenon-optimize,tenon-speed,tenon-partition,tenon-split-products",
-    "tenon-precision{precision=f16},tenon-lower-to-trt,tenon-widen-accumulators",
-    "tenon-assume-range{dim=batch min=1 max=8},tenon-stop-gradient{at=y},tenon-expand-grad",
-)
-CONVERSIONS = ("convert-tenon-to-linalg,convert-to-tenon",)
-"""They make tens of ops of each, so they start from a tenth as many."""
 REPEATS = 2
+LIMIT = 13
 
 
-def graph(shape: Callable[[Tensor, int], Tensor], ops: int) -> ModuleOp:
+def graph(shape: str, ops: int) -> ModuleOp:
     inputs = {"x": ("float32", ["batch", "length", WIDTH])}
-    return tenon.trace(lambda x: {"y": shape(x, ops)}, inputs)
+    return tenon.trace(lambda x: {"y": SHAPES[shape](x, ops)}, inputs)
 
 
-def seconds(shape: Callable[[Tensor, int], Tensor], ops: int) -> dict[str, float]:
+def tenth(shape: str, ops: int) -> ModuleOp:
+    """For the conversions, which make tens of ops of each."""
+    return graph(shape, ops // 10)
+
+
+def with_grad_op(shape: str, ops: int) -> ModuleOp:
+    (callee,) = functions_in(module := graph(shape, ops))
+    (x,), (y,) = callee.function_type.inputs, callee.function_type.outputs
+    caller = FuncOp("caller", ([x, y], [y, x]))
+    grad = GradOp.build(
+        operands=[caller.args],
+        result_types=[[y, x]],
+        properties={
+            "callee": SymbolRefAttr(callee.sym_name),
+            "of": StringAttr("y"),
+            "wrt": ArrayAttr([StringAttr("x")]),
+        },
+    )
+    caller.body.block.add_ops([grad, ReturnOp(*grad.results)])
+    module.body.block.add_op(caller)
+    return module
+
+
+TEXT = "print,parse"
+PIPELINES = {
+    TEXT: graph,
+    "tenon-canonicalize": graph,
+    "tenon-grad{wrt=x}": graph,
+    "tenon-expand-grad": with_grad_op,
+    "tenon-jvp{wrt=x}": graph,
+    "tenon-hvp{wrt=x}": graph,
+    "tenon-jacobian{wrt=x}": graph,
+    "tenon-freeze-weights,tenon-optimize,tenon-speed,tenon-partition,tenon-split-products": graph,
+    "tenon-precision{precision=f16},tenon-lower-to-trt,tenon-widen-accumulators": graph,
+    "tenon-assume-range{dim=batch min=1 max=8},tenon-stop-gradient{at=y}": graph,
+    "convert-tenon-to-linalg,convert-to-tenon": tenth,
+}
+"""Each with what makes the module that it starts from."""
+
+
+def seconds(pipeline: str, shape: str, ops: int) -> dict[str, float]:
     times = {}
 
     def timed(step, function, *arguments):
@@ -106,26 +140,40 @@ def seconds(shape: Callable[[Tensor, int], Tensor], ops: int) -> dict[str, float
         times[step] = time.process_time() - start
         return result
 
-    original = graph(shape, ops)
-    timed("parse", parse_module, timed("print", print_module, original), "scaling")
-    for source, pipelines in ((original, PIPELINES), (graph(shape, ops // 10), CONVERSIONS)):
-        for pipeline in pipelines:
-            module = source.clone()
+    for size in (100, ops):  # The first run does the imports, and its times are overwritten.
+        module = PIPELINES[pipeline](shape, size)
+        if pipeline == TEXT:
+            timed("parse", parse_module, timed("print", print_module, module), "scaling")
+        else:
             for module_pass in PassPipeline.parse_spec(UNIVERSE.all_passes, pipeline).passes:
                 timed(module_pass.name, module_pass.apply, Context(), module)
-    assert times.keys() >= UNIVERSE.all_passes.keys(), "every pass is timed"
     return times
 
 
-def ratios(shape: str, ops: int = 10_000) -> dict[str, float]:
+def pipeline_ratios(pipeline: str, shape: str, ops: int) -> dict[str, float]:
+    def run(size):
+        # An earlier run would leave a scattered heap, which slows the larger graph most.
+        return in_fresh_process(seconds, pipeline, shape, size)
+
+    def fastest(runs):
+        return {step: min(times[step] for times in runs) for step in runs[0]}
+
+    small, large_runs = fastest([run(ops) for _ in range(REPEATS)]), []
+    for _ in range(REPEATS):
+        large_runs.append(run(10 * ops))
+        busy = {step: t for step, t in fastest(large_runs).items() if t > SHORTEST_SECONDS}
+        growth = {step: taken / small[step] for step, taken in busy.items()}
+        # Another run could only lower a ratio.
+        if all(ratio <= LIMIT for ratio in growth.values()):
+            break
+    return growth
+
+
+def ratios(shape: str, ops: int = 10_000) -> Iterator[tuple[str, float]]:
     """For each step, the time at ten times `ops` over the time at `ops`."""
-    seconds(residual_blocks, 100)  # So that no import is timed.
-    runs = [[seconds(SHAPES[shape], ops * factor) for factor in (1, 10)] for _ in range(REPEATS)]
-    small, large = (
-        {step: min(run[step] for run in alike) for step in alike[0]}
-        for alike in zip(*runs, strict=True)
-    )
-    return {step: large[step] / small[step] for step in small if large[step] > SHORTEST_SECONDS}
+    assert all(name in ",".join(PIPELINES) for name in UNIVERSE.all_passes), "every pass is timed"
+    for pipeline in PIPELINES:
+        yield from pipeline_ratios(pipeline, shape, ops).items()
 
 
 def main() -> None:
@@ -134,7 +182,7 @@ def main() -> None:
     parser.add_argument("--shapes", nargs="*", choices=SHAPES, default=list(SHAPES))
     arguments = parser.parse_args()
     for shape in arguments.shapes:
-        for step, ratio in ratios(shape, arguments.ops).items():
+        for step, ratio in ratios(shape, arguments.ops):
             print(f"{step}, {shape}: {ratio:.1f}x", flush=True)
 
 
