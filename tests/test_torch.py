@@ -1,6 +1,7 @@
 """`tenon.torch` against PyTorch itself."""
 
 import copy
+import re
 
 import pytest
 
@@ -141,9 +142,14 @@ def test_a_custom_backward_is_refused():
         y.sum().backward()
 
 
-def test_what_pytorch_cannot_export_is_an_error():
-    with pytest.raises(tenon.TenonError, match="PyTorch cannot export Formula"):
-        tenon.torch.compile(Formula(lambda self, x: x if x.sum() > 0 else -x), torch.ones(2, 4))
+def test_what_pytorch_cannot_export_is_one_line_that_names_the_place(capfd):
+    def by_sign(self, x):
+        return x if x.sum() > 0 else -x
+
+    place = re.escape(f"{__file__}:{by_sign.__code__.co_firstlineno + 1}")
+    with pytest.raises(tenon.TenonError, match=f"^PyTorch cannot export Formula at {place}: .*$"):
+        tenon.torch.compile(Formula(by_sign), torch.ones(2, 4))
+    assert "def forward" not in capfd.readouterr().err
 
 
 def wide_layers():

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+import sys
+import traceback
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
@@ -24,6 +27,7 @@ from tenon.transforms.grad import flat_entry_function, select_outputs
 
 _LEAVES = (torch.Tensor, torch.dtype, torch.device, int, float, str, Enum, NoneType)
 """Any other object could hide a tensor, or change between calls."""
+_TRACERS = ("torch", "tenon", *sys.stdlib_module_names)
 
 
 class Nest(NamedTuple):
@@ -103,7 +107,8 @@ class _Pure(torch.nn.Module):
         call, notes = self._context()
         copies = [tensor.clone() for tensor in tensors]
         state, inputs = dict(zip(call.state, copies, strict=False)), copies[len(call.state) :]
-        with TrainingMode():
+        # Here too, or the exporter would print all that it has traced.
+        with _export_errors(call.module), TrainingMode():
             result = torch.func.functional_call(call.module, state, *call.arguments.filled(inputs))
         notes["outputs"], outputs = Nest.split(result)
         notes["opaque"] = custom_backwards(outputs)
@@ -134,23 +139,35 @@ def _export(pure: _Pure, call: Call, dynamic: Collection[tuple[int, int]]) -> An
             axes[len(call.state) + position][axis] = torch.export.Dim.AUTO
     unique = UniqueNames(call.state)
     names = [*call.state, *(unique.claim(f"input{i}") for i in range(len(call.inputs)))]
+    with _export_errors(call.module), torch.inference_mode(False), torch.enable_grad():
+        tensors = (
+            *(_example(t, isinstance(t, torch.nn.Parameter)) for t in call.state.values()),
+            *(_example(t, is_variable=True) for t in call.inputs),
+        )
+        exported = torch.export.export(
+            pure.eval(), tensors, dynamic_shapes=(tuple(axes),), strict=False
+        )
+        return torch.onnx.export(
+            exported, input_names=names, dynamo=True, optimize=False, verbose=False
+        )
+
+
+@contextmanager
+def _export_errors(module: torch.nn.Module) -> Iterator[None]:
+    """Shortens an error to its first line, and the last line that ran outside PyTorch and Tenon."""
     try:
-        with torch.inference_mode(False), torch.enable_grad():
-            tensors = (
-                *(_example(t, isinstance(t, torch.nn.Parameter)) for t in call.state.values()),
-                *(_example(t, is_variable=True) for t in call.inputs),
-            )
-            exported = torch.export.export(
-                pure.eval(), tensors, dynamic_shapes=(tuple(axes),), strict=False
-            )
-            return torch.onnx.export(
-                exported, input_names=names, dynamo=True, optimize=False, verbose=False
-            )
+        yield
     except TenonError:
         raise
     except Exception as error:
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
-        raise TenonError(f"PyTorch cannot export {type(call.module).__name__}: {cause}") from error
+        places = [
+            f" at {frame.f_code.co_filename}:{line}"
+            for frame, line in traceback.walk_tb(error.__traceback__)
+            if frame.f_globals.get("__name__", "").partition(".")[0] not in _TRACERS
+        ]
+        subject = type(module).__name__ + "".join(places[-1:])
+        raise TenonError(f"PyTorch cannot export {subject}: {cause}") from error
 
 
 def _example(like: torch.Tensor, is_variable: bool) -> torch.Tensor:
