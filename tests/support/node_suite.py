@@ -117,4 +117,5 @@ def summary(message):
     """The message on one line, without what is particular to one case."""
     message = re.sub(r"^the ONNX model: | x\d+, such as node '.*'", "", message)
     message = re.sub(r"(node|input|output) '.*?':? ", "", message)
+    message = re.sub(r"(\(\w+\): )\1+", r"\1", message)
     return " ".join(message.split())[:200]
