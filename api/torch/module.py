@@ -10,8 +10,11 @@ import torch
 import tenon.compiling
 from tenon.dialects.errors import TenonError
 from tenon.runtime.backends import chosen_backend
-from tenon.torch.capture import Call, Capture, capture
+from tenon.torch.call import Call
+from tenon.torch.capture import Capture, capture
+from tenon.torch.pure import OutsideTensorsError
 from tenon.torch.stage import Stage
+from tenon.torch.state import Source, source_of
 
 
 @dataclass
@@ -41,14 +44,14 @@ class CompiledModule(torch.nn.Module):
         self._options: dict[str, Any] = {"precision": precision, "require_full": require_full}
         self._recompute = recompute
         self._families: dict[Hashable, _Family] = {}
+        self._sources: list[Source] = []
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy or a pickle leaves the traces behind."""
-        return {**super().__getstate__(), "_families": {}}
+        return {**super().__getstate__(), "_families": {}, "_sources": []}
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
-        call = Call.of(self.module, args, kwargs)
-        captured, stage = self.trace_for(call)
+        call, captured, stage = self.traced(args, kwargs)
         tensors = [*call.state.values(), *call.inputs]
         # The backward pass needs the old value of what is about to be overwritten.
         results = stage(*(t.clone() if i in captured.updated else t for i, t in enumerate(tensors)))
@@ -58,7 +61,17 @@ class CompiledModule(torch.nn.Module):
                 tensors[position].copy_(value)
         return captured.outputs.filled(results[:split])
 
-    def trace_for(self, call: Call) -> tuple[Capture, Stage]:
+    def traced(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Call, Capture, Stage]:
+        """Only a trace shows which tensors the module reads besides its parameters and buffers."""
+        call = Call.of(self.module, args, kwargs, self._sources)
+        try:
+            return call, *self._trace_for(call)
+        except OutsideTensorsError as error:
+            self._sources += (source_of(tensor, self.module) for tensor in error.tensors)
+        call = Call.of(self.module, args, kwargs, self._sources)
+        return call, *self._trace_for(call)
+
+    def _trace_for(self, call: Call) -> tuple[Capture, Stage]:
         """The first axis of each input is dynamic, and so is any other that was seen to change."""
         shapes = tuple(tensor.shape for tensor in call.inputs)
         if (family := self._families.get(key := call.key())) is None:
@@ -95,8 +108,10 @@ def compile(
     if not isinstance(module, torch.nn.Module):
         raise TenonError(f"expected a torch.nn.Module, not {type(module).__name__}")
     positional = (args,) if isinstance(args, torch.Tensor) else tuple(args)
-    call = Call.of(module, positional, dict(kwargs or {}))
-    backend = chosen_backend(backend, call.gpu)
+    if any(map(torch.nn.parameter.is_lazy, module.parameters())):
+        raise TenonError("the module has lazy parameters; call it once to give them their shapes")
+    kwargs = dict(kwargs or {})
+    backend = chosen_backend(backend, Call.of(module, positional, kwargs).gpu)
     compiled = CompiledModule(module, backend, precision, require_full, recompute)
-    compiled.trace_for(call)
+    compiled.traced(positional, kwargs)
     return compiled

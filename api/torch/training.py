@@ -8,48 +8,71 @@ import torch
 from torch.autograd.function import BackwardCFunction
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
-from torch.utils import _pytree as pytree
+
+from tenon.dialects.errors import UnsupportedError
+from tenon.torch.detaching import DetachedCopies, stopped
 
 _DETACHING = (torch.detach, torch.Tensor.detach, torch.Tensor.data.__get__)
-_WRITING = ("__set__", "__setitem__", "__iadd__", "__isub__", "__imul__", "__itruediv__")
+_HOOK = "backward hook"
 
 
 class TrainingMode(TorchFunctionMode):
     """While tracing, marks where gradients end, and spells out norms that track statistics."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.hooks: list[str] = []
+        self._detached = DetachedCopies()
+
     def __torch_function__(
         self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         kwargs, name = kwargs or {}, getattr(function, "__name__", "")
-        if function in _DETACHING and args[0].requires_grad:
-            return _stopped(args[0])
-        if not torch.is_grad_enabled() and name != "__get__":
-            written = int(name in _WRITING or (name.endswith("_") and not name.endswith("__")))
-            read, kwargs = pytree.tree_map_only(torch.Tensor, _stopped, (args[written:], kwargs))
-            args = (*args[:written], *read)
+        if function in _DETACHING:
+            return self._detached.of(args[0])
+        if function is torch.Tensor.detach_:
+            return args[0].copy_(stopped(args[0]))
+        if function == torch.Tensor.data.__set__:
+            with torch.no_grad():
+                return self._detached.call(torch.Tensor.copy_, args, kwargs)
+        if name in ("__get__", "__set__"):
+            return function(*args, **kwargs)
+        if function in (torch.autograd.grad, torch.autograd.backward, torch.Tensor.backward):
+            raise UnsupportedError(
+                "a forward pass cannot take a gradient; apply torch.autograd.grad to the "
+                "compiled module's result"
+            )
+        if function is torch.Tensor.register_hook:
+            self.hooks.append(_HOOK)
         if function in _SPELT_OUT:
             (bound := inspect.signature(function).bind(*args, **kwargs)).apply_defaults()
-            if (result := _SPELT_OUT[function](**bound.arguments)) is not None:
-                return result
-        return function(*args, **kwargs)
-
-
-def _stopped(tensor: torch.Tensor) -> torch.Tensor:
-    if not tensor.requires_grad:
-        return tensor
-    return torch.onnx.ops.symbolic(
-        "tenon::StopGradient", [tensor.detach()], dtype=tensor.dtype, shape=tensor.shape, version=1
-    )
+            with self:
+                if (result := _SPELT_OUT[function](**bound.arguments)) is not None:
+                    return result
+        result = self._detached.call(function, args, kwargs)
+        if function is functional.scaled_dot_product_attention and result.is_contiguous():
+            # The exporter's steps may pick kernels of different layouts, so that a view fails.
+            return result.clone(memory_format=torch.contiguous_format)
+        return result
 
 
 def _embedding(
-    input: torch.Tensor, weight: torch.Tensor, padding_idx: int | None, **options: Any
+    input: torch.Tensor,
+    weight: torch.Tensor,
+    padding_idx: int | None,
+    max_norm: float | None,
+    norm_type: float,
+    **options: Any,
 ) -> torch.Tensor | None:
-    """The row that stands for padding gets no gradient."""
-    if padding_idx is None:
+    """The row that stands for padding gets no gradient, and `max_norm` has no part in any."""
+    if padding_idx is None and max_norm is None:
         return None
+    if max_norm is not None:
+        torch.embedding_renorm_(weight.detach(), input, max_norm, norm_type)
     rows = functional.embedding(input, weight, **options)
-    return torch.where((input == padding_idx % len(weight)).unsqueeze(-1), _stopped(rows), rows)
+    if padding_idx is None:
+        return rows
+    return torch.where((input == padding_idx % len(weight)).unsqueeze(-1), rows.detach(), rows)
 
 
 def _batch_norm(input: torch.Tensor, training: bool, **rest: Any) -> torch.Tensor | None:
@@ -90,8 +113,10 @@ _SPELT_OUT: dict[Callable[..., Any], Callable[..., torch.Tensor | None]] = {
 """Each takes the function's arguments by name, and gives None to leave the call as it is."""
 
 
-def custom_backwards(outputs: Iterable[torch.Tensor]) -> list[str]:
-    """The names of the `torch.autograd.Function`s that the outputs' gradients would pass."""
+def custom_backwards(module: torch.nn.Module, outputs: Iterable[torch.Tensor]) -> list[str]:
+    """The module's hooks, and each `torch.autograd.Function` that a gradient would pass."""
+    if any(part._backward_hooks for part in module.modules()):
+        return [_HOOK]
     seen, pending = set(), [tensor.grad_fn for tensor in outputs]
     while pending:
         if (node := pending.pop()) is not None and node not in seen:
