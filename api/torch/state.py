@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from enum import Enum
@@ -15,6 +16,8 @@ from torch.overrides import TorchFunctionMode
 from torch.utils import _pytree as pytree
 
 PLAIN_VALUES = (torch.dtype, torch.device, int, float, str, Enum, NoneType)
+_HOOK_TABLES = {dict, OrderedDict, set}
+"""Most attributes of a module are such, and `isinstance` is slow to say no."""
 
 Source = Callable[[], Any]
 """Gives today's value of a tensor that is neither a parameter nor a buffer of the module."""
@@ -26,7 +29,7 @@ def settings(module: torch.nn.Module) -> Hashable:
         item
         for part in module.modules()
         for item in vars(part).items()
-        if isinstance(item[1], PLAIN_VALUES)
+        if type(item[1]) not in _HOOK_TABLES and isinstance(item[1], PLAIN_VALUES)
     )
 
 
