@@ -78,10 +78,12 @@ class InterpretedModel(CompiledModel):
 
 
 def _owned(results: Sequence[Array], inputs: Sequence[Array]) -> list[Array]:
-    """The caller owns each output, so none may be a view of an input, a weight or another."""
+    """As from a GPU, each output is row-major, and no view of an input, a weight or another."""
     outputs, taken = [], {id(memory_owner(array)) for array in inputs}
     for result in results:
         memory = id(memory_owner(result))
-        outputs.append(result.copy() if memory in taken or not result.flags.writeable else result)
+        # NumPy calls a reversed axis of size 1 contiguous, and PyTorch refuses it.
+        is_fit = result.flags.carray and all(stride >= 0 for stride in result.strides)
+        outputs.append(result if is_fit and memory not in taken else result.copy())
         taken.add(memory)
     return outputs

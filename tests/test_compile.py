@@ -44,6 +44,18 @@ def test_outputs_are_the_callers_own(backend):
             results[name].fill(7)
 
 
+@every_backend
+@pytest.mark.parametrize("count", [1, 6])
+def test_outputs_are_row_major(backend, count):
+    def outputs(x):
+        return {"reversed": (-x).slice(0, count - 1, count, -1), "turned": (x + x).move_axis(0, 1)}
+
+    module = tenon.trace(outputs, {"x": ("float32", [count, 4])})
+    for result in tenon.compile(module, backend)(x=rows(count)).values():
+        assert result.flags.c_contiguous
+        assert min(result.strides) > 0
+
+
 @pytest.mark.parametrize(
     ("feed", "message"),
     [
