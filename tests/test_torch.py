@@ -152,6 +152,17 @@ def test_what_pytorch_cannot_export_is_one_line_that_names_the_place(capfd):
     assert "def forward" not in capfd.readouterr().err
 
 
+def test_complex_parameters_and_results():
+    module = Formula(lambda self, x: torch.complex(x, self.layer(x)) * self.phase)
+    module.phase = nn.Parameter(torch.randn(4, dtype=torch.complex64))
+    compiled, x = tenon.torch.compile(module, torch.ones(2, 4), backend="numpy"), torch.randn(3, 4)
+    ours, theirs = (
+        (y := f(x), torch.autograd.grad(y.real.sin().sum(), [module.phase, module.layer.bias]))
+        for f in (compiled, module)
+    )
+    torch.testing.assert_close(ours, theirs)
+
+
 def wide_layers():
     return nn.Sequential(nn.Linear(32, 32), nn.Tanh(), nn.Linear(32, 32), nn.GELU()).double()
 

@@ -25,6 +25,8 @@ class Capture:
     function: FuncOp
     """Takes the state and the inputs. Gives the outputs, then the new values of `updated`."""
     outputs: Nest
+    complex_results: list[int]
+    """ONNX holds a complex tensor as pairs of real numbers."""
     updated: list[int]
     """The positions of the arguments that the module writes to."""
     opaque: list[str]
@@ -44,9 +46,11 @@ def capture(call: Call, dynamic: Collection[tuple[int, int]]) -> Capture:
     updated = [
         i for i, argument in enumerate(function.args) if results[split + i][1] is not argument
     ]
-    select_outputs(function, dict([*results[:split], *(results[split + i] for i in updated)]))
+    given = [*range(split), *(split + i for i in updated)]
+    select_outputs(function, dict(results[i] for i in given))
+    complex_results = [position for position, i in enumerate(given) if notes["is_complex"][i]]
     guard = _shape_guard(program.exported_program, len(call.inputs))
-    return Capture(function, notes["outputs"], updated, notes["opaque"], guard)
+    return Capture(function, notes["outputs"], complex_results, updated, notes["opaque"], guard)
 
 
 def _export(pure: Pure, call: Call, dynamic: Collection[tuple[int, int]]) -> Any:
@@ -71,7 +75,7 @@ def _export(pure: Pure, call: Call, dynamic: Collection[tuple[int, int]]) -> Any
 
 def _example(like: torch.Tensor, differentiable: bool) -> torch.Tensor:
     """The exporter reads only its type. A new tensor keeps it from taking two arguments for one."""
-    requires_grad = differentiable and like.is_floating_point()
+    requires_grad = differentiable and (like.is_floating_point() or like.is_complex())
     return torch.empty(
         like.shape, dtype=like.dtype, device=like.device, requires_grad=requires_grad
     )

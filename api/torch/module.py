@@ -54,7 +54,10 @@ class CompiledModule(torch.nn.Module):
         call, captured, stage = self.traced(args, kwargs)
         tensors = [*call.state.values(), *call.inputs]
         # The backward pass needs the old value of what is about to be overwritten.
-        results = stage(*(t.clone() if i in captured.updated else t for i, t in enumerate(tensors)))
+        given = (t.clone() if i in captured.updated else t for i, t in enumerate(tensors))
+        results = list(stage(*map(_as_real, given)))
+        for position in captured.complex_results:
+            results[position] = torch.view_as_complex(results[position])
         split = len(results) - len(captured.updated)
         with torch.no_grad():
             for position, value in zip(captured.updated, results[split:], strict=True):
@@ -88,6 +91,10 @@ class CompiledModule(torch.nn.Module):
         stage = Stage(captured.function, compiler, self._recompute, captured.opaque)
         family.traces.append((captured, stage))
         return family.traces[-1]
+
+
+def _as_real(tensor: torch.Tensor) -> torch.Tensor:
+    return torch.view_as_real(tensor.resolve_conj()) if tensor.is_complex() else tensor
 
 
 def compile(

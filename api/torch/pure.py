@@ -46,6 +46,7 @@ class Pure(torch.nn.Module):
                 _refuse_carried_state(call, tensors, before)
             if reading.outside:
                 _refuse_frozen_tensors(call, tensors, reading.outside)
+        notes["is_complex"] = [tensor.is_complex() for tensor in results]
         return results
 
 
