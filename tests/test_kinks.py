@@ -10,6 +10,7 @@ from tenon.dialects.tenon.indexing import ScatterNDOp
 from tenon.dialects.tenon.normalization import LayerNormOp
 
 INF = np.inf
+_GUARDED_SOFTMAX = "p = Softmax(x) bad = IsNaN(p) y = Where(bad, zero, p)"
 
 # An ONNX graph from x to y, a point, and the gradient of sum(y * [1, 2, 3, ...]) there.
 POINTS = {
@@ -45,6 +46,8 @@ POINTS = {
     "product, one zero": ("y = ReduceProd(x)", [2, 0, 3], [0, 6, 0]),
     "product, two zeros": ("y = ReduceProd(x)", [0, 0, 3], [0, 0, 0]),
     "softmax": ("y = Softmax(x)", [0, -INF, 0], [-0.5, 0, 0.5]),
+    "softmax with its NaN replaced": (_GUARDED_SOFTMAX, [0, -INF, 0], [-0.5, 0, 0.5]),
+    "the same, all masked": (_GUARDED_SOFTMAX, [-INF, -INF], [0, 0]),
     "log softmax": ("y = LogSoftmax(x)", [0, -INF, -1000], [-5, 2, 3]),
     "log of softmax": ("p = Softmax(x) y = Log(p)", [0, -INF, -1000], [-5, 2, 3]),
     "log sum exp": ("y = ReduceLogSumExp(x)", [1000, -INF, 1000], [0.5, 0, 0.5]),

@@ -1,7 +1,8 @@
 """Formulas as exporters spell them, in forms whose gradients stay finite.
 
 PyTorch writes `logsigmoid` and the losses on logits with `log(sigmoid(x))`, and `atan2` with
-`atan(y / x)`. Op by op, their gradients come to 0 * inf where the whole has a plain number.
+`atan(y / x)`, and it replaces the NaN of a softmax whose row is all masked. Op by op, their
+gradients come to 0 * inf or 0 * NaN where the whole has a plain number.
 """
 
 import math
@@ -14,17 +15,29 @@ from tenon.dialects.tenon.binary import DivOp, SubOp
 from tenon.dialects.tenon.constants import DataOp
 from tenon.dialects.tenon.normalization import LogSoftmaxOp, SoftmaxOp
 from tenon.dialects.tenon.trigonometry import AtanOp
-from tenon.dialects.tenon.unary import AbsOp, LogOp, SigmoidOp, SignOp, SoftplusOp
+from tenon.dialects.tenon.unary import AbsOp, IsNanOp, LogOp, SigmoidOp, SignOp, SoftplusOp
 from tenon.dialects.tensor import Tensor
 from tenon.transforms.editing import replace_op
 
 
 def stabilize(function: FuncOp) -> None:
-    for op in [op for op in function.walk() if isinstance(op, LogOp | AtanOp)]:
+    for op in [op for op in function.walk() if isinstance(op, LogOp | AtanOp | SoftmaxOp)]:
         (builder := TensorBuilder(InsertPoint.before(op))).move_before(op)
         operand = builder[op.data]
-        if stable := _logarithm(operand) if isinstance(op, LogOp) else _angle(operand):
+        if isinstance(op, SoftmaxOp):
+            stable = _guarded_softmax(op, operand)
+        else:
+            stable = _logarithm(operand) if isinstance(op, LogOp) else _angle(operand)
+        if stable:
             replace_op(op, [stable.value], builder)
+
+
+def _guarded_softmax(op: SoftmaxOp, logits: Tensor) -> Tensor | None:
+    """A row of -inf stays NaN, with a gradient of 0."""
+    if not any(isinstance(use.operation, IsNanOp) for use in op.result.uses):
+        return None
+    is_masked = logits.reduce("max", [op.axis], keepdims=True).equals(-math.inf)
+    return is_masked.where(math.nan, is_masked.where(0, logits).apply(SoftmaxOp, axis=op.axis))
 
 
 def _logarithm(probability: Tensor) -> Tensor | None:
