@@ -152,6 +152,46 @@ def test_what_pytorch_cannot_export_is_one_line_that_names_the_place(capfd):
     assert "def forward" not in capfd.readouterr().err
 
 
+CLASSES = [3, -100, 0]
+LOSSES = {
+    "label smoothing": lambda y, x: nn.functional.cross_entropy(
+        y, torch.tensor(CLASSES), label_smoothing=0.2
+    ),
+    "soft targets": lambda y, x: nn.functional.cross_entropy(y, x.softmax(1)),
+    "smoothing with class weights": lambda y, x: nn.functional.cross_entropy(
+        y, torch.tensor(CLASSES), torch.arange(1.0, 5), label_smoothing=0.1
+    ),
+}
+
+
+@pytest.mark.parametrize("loss", LOSSES.values(), ids=LOSSES)
+def test_losses_that_the_exporter_mistranslates(loss):
+    module, x = Formula(lambda self, x: loss(self.layer(x), x)), torch.randn(3, 4)
+    assert_same(tenon.torch.compile(module, x, backend="numpy"), x)
+
+
+def test_the_weights_of_a_loss_may_be_inputs():
+    def loss(self, x, weights):
+        return nn.functional.binary_cross_entropy_with_logits(self.layer(x), x.sigmoid(), weights)
+
+    module, inputs = Formula(loss), (torch.randn(3, 4), torch.rand(3, 4))
+    compiled = tenon.torch.compile(module, inputs, backend="numpy")
+    ours, theirs = (torch.autograd.grad(f(*inputs), module.layer.bias) for f in (compiled, module))
+    torch.testing.assert_close(ours, theirs)
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda self, x: nn.functional.avg_pool2d(x[None], 2, divisor_override=1), "divisor_over"),
+        (torch.no_grad()(lambda self, x: x.multinomial(2)), "multinomial without replacement"),
+    ],
+)
+def test_an_argument_that_the_exporter_would_drop_is_refused(function, message):
+    with pytest.raises(tenon.TenonError, match=message):
+        tenon.torch.compile(Formula(function), torch.ones(2, 4))
+
+
 def test_complex_parameters_and_results():
     module = Formula(lambda self, x: torch.complex(x, self.layer(x)) * self.phase)
     module.phase = nn.Parameter(torch.randn(4, dtype=torch.complex64))

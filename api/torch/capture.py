@@ -16,6 +16,7 @@ from tenon.formats.names import UniqueNames
 from tenon.runtime.model import REMEMBERED_SHAPES
 from tenon.torch.call import Call, Nest, is_variable
 from tenon.torch.pure import Pure, export_errors
+from tenon.torch.translation import translatable
 from tenon.transforms.canonicalize import canonicalize
 from tenon.transforms.grad import flat_entry_function, select_outputs
 
@@ -69,7 +70,7 @@ def _export(pure: Pure, call: Call, dynamic: Collection[tuple[int, int]]) -> Any
             pure.eval(), tensors, dynamic_shapes=(tuple(axes),), strict=False
         )
         return torch.onnx.export(
-            exported, input_names=names, dynamo=True, optimize=False, verbose=False
+            translatable(exported), input_names=names, dynamo=True, optimize=False, verbose=False
         )
 
 

@@ -98,13 +98,16 @@ def _refuse_frozen_tensors(
 
 @contextmanager
 def export_errors(module: torch.nn.Module) -> Iterator[None]:
-    """Shortens an error to its first line, and the last line that ran outside PyTorch and Tenon."""
+    """Shortens an error to its root cause, and the last line that ran outside PyTorch and Tenon."""
     try:
         yield
     except TenonError:
         raise
     except Exception as error:
-        cause = str(error.__cause__ or error).strip().partition("\n")[0] or type(error).__name__
+        root: BaseException = error
+        while root.__cause__:
+            root = root.__cause__
+        cause = str(root).strip().partition("\n")[0] or type(root).__name__
         places = [
             f" at {frame.f_code.co_filename}:{line}"
             for frame, line in traceback.walk_tb(error.__traceback__)

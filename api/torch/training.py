@@ -14,6 +14,15 @@ from tenon.torch.detaching import DetachedCopies, stopped
 
 _DETACHING = (torch.detach, torch.Tensor.detach, torch.Tensor.data.__get__)
 _HOOK = "backward hook"
+_CONSTANT_ARGUMENTS = {
+    functional.binary_cross_entropy: ["weight"],
+    functional.binary_cross_entropy_with_logits: ["weight", "pos_weight"],
+    functional.cross_entropy: ["weight"],
+    functional.multi_margin_loss: ["weight"],
+    functional.nll_loss: ["weight"],
+    functional.soft_margin_loss: ["target"],
+}
+"""PyTorch refuses a gradient for these, and each input is traced as if it needed one."""
 
 
 class TrainingMode(TorchFunctionMode):
@@ -44,6 +53,10 @@ class TrainingMode(TorchFunctionMode):
             )
         if function is torch.Tensor.register_hook:
             self.hooks.append(_HOOK)
+        if function in _CONSTANT_ARGUMENTS:
+            given = inspect.signature(function).bind(*args, **kwargs).arguments
+            fixed = (name for name in _CONSTANT_ARGUMENTS[function] if given.get(name) is not None)
+            args, kwargs = (), given | {name: stopped(given[name]) for name in fixed}
         if function in _SPELT_OUT:
             (bound := inspect.signature(function).bind(*args, **kwargs)).apply_defaults()
             with self:
