@@ -170,6 +170,17 @@ def test_losses_that_the_exporter_mistranslates(loss):
     assert_same(tenon.torch.compile(module, x, backend="numpy"), x)
 
 
+def test_squeeze_leaves_longer_axes():
+    module = Formula(lambda self, x: x.squeeze(-1)[:, None].squeeze((1, 2)).sum().squeeze(0))
+    assert_same(tenon.torch.compile(module, torch.ones(2, 4), backend="numpy"), torch.randn(3, 4))
+
+
+def test_a_normal_sample_passes_no_gradient():
+    module, x = Formula(lambda self, x: x + torch.normal(x, x.exp())), torch.randn(3, 4)
+    y = tenon.torch.compile(module, x, backend="numpy")(x.requires_grad_())
+    assert torch.equal(*torch.autograd.grad(y.sum(), x), torch.ones(3, 4))
+
+
 def test_the_weights_of_a_loss_may_be_inputs():
     def loss(self, x, weights):
         return nn.functional.binary_cross_entropy_with_logits(self.layer(x), x.sigmoid(), weights)

@@ -63,6 +63,8 @@ class TrainingMode(TorchFunctionMode):
                 if (result := _SPELT_OUT[function](**bound.arguments)) is not None:
                     return result
         result = self._detached.call(function, args, kwargs)
+        if function is torch.normal:
+            return stopped(result)  # The exporter's `mean + std * noise` would pass a gradient.
         if function is functional.scaled_dot_product_attention and result.is_contiguous():
             # The exporter's steps may pick kernels of different layouts, so that a view fails.
             return result.clone(memory_format=torch.contiguous_format)

@@ -1,8 +1,9 @@
-"""Keeps PyTorch's translation to ONNX from dropping arguments that change an op's result."""
+"""Keeps PyTorch's translation to ONNX from changing what an op means."""
 
 from typing import Any
 
 import torch
+from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from tenon.dialects.errors import UnsupportedError
 
@@ -31,12 +32,23 @@ def translatable(exported: Any) -> Any:
             raise UnsupportedError(f"PyTorch cannot export {op.__name__} with {_DROPPED[op]}")
         if op is _ATEN.multinomial and _needs_distinct_samples(arguments):
             raise UnsupportedError("PyTorch cannot export multinomial without replacement")
+        if op is _ATEN.squeeze and "dim" in arguments:
+            _squeeze_only_unit_axes(node, arguments["self"], arguments["dim"])
         if op is _ATEN.cross_entropy_loss and _has_soft_targets(arguments):
             decomposed.add(node.target)
     if not decomposed:
         return exported
     table = torch.export.default_decompositions()
     return exported.run_decompositions({op: table[op] for op in decomposed})
+
+
+def _squeeze_only_unit_axes(node: Any, data: Any, axes: int | list[int]) -> None:
+    """PyTorch leaves an axis that is not of size 1, where ONNX fails."""
+    shape, listed = data.meta["val"].shape, [axes] if isinstance(axes, int) else axes
+    units = [axis for axis in listed if shape and statically_known_true(shape[axis] == 1)]
+    if len(shape) - len(units) == node.meta["val"].ndim and units != listed:
+        node.target = _ATEN.squeeze.dims if units else _ATEN.alias.default
+        node.args, node.kwargs = (data, units) if units else (data,), {}
 
 
 def _needs_distinct_samples(arguments: dict[str, Any]) -> bool:
