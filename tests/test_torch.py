@@ -153,7 +153,18 @@ def test_what_pytorch_cannot_export_is_one_line_that_names_the_place(capfd):
 
 
 CLASSES = [3, -100, 0]
-LOSSES = {
+MISTRANSLATED = {
+    "a mean scattered in place": lambda y, x: y.clone().scatter_reduce_(
+        1, (x > 0).long(), x, "mean", include_self=False
+    ),
+    "a mean beside a sum": lambda y, x: y.scatter_reduce(
+        1, (x > 0).long(), x, "mean"
+    ).scatter_reduce(1, (y > 0).long(), x, "sum"),
+    "a norm that keeps all axes": lambda y, x: (
+        torch.linalg.norm(y, keepdim=True) * torch.norm(x, keepdim=True)[0, 0]
+    ),
+    "a squeeze of longer axes": lambda y, x: (y * x).squeeze(-1)[:, None].squeeze((1, 2)),
+    "a squeeze of a scalar": lambda y, x: (y * x).sum().squeeze(0),
     "label smoothing": lambda y, x: nn.functional.cross_entropy(
         y, torch.tensor(CLASSES), label_smoothing=0.2
     ),
@@ -164,15 +175,10 @@ LOSSES = {
 }
 
 
-@pytest.mark.parametrize("loss", LOSSES.values(), ids=LOSSES)
-def test_losses_that_the_exporter_mistranslates(loss):
-    module, x = Formula(lambda self, x: loss(self.layer(x), x)), torch.randn(3, 4)
+@pytest.mark.parametrize("function", MISTRANSLATED.values(), ids=MISTRANSLATED)
+def test_what_the_exporter_would_mistranslate(function):
+    module, x = Formula(lambda self, x: function(self.layer(x), x)), torch.randn(3, 4)
     assert_same(tenon.torch.compile(module, x, backend="numpy"), x)
-
-
-def test_squeeze_leaves_longer_axes():
-    module = Formula(lambda self, x: x.squeeze(-1)[:, None].squeeze((1, 2)).sum().squeeze(0))
-    assert_same(tenon.torch.compile(module, torch.ones(2, 4), backend="numpy"), torch.randn(3, 4))
 
 
 def test_a_normal_sample_passes_no_gradient():

@@ -1,5 +1,6 @@
 """Keeps PyTorch's translation to ONNX from changing what an op means."""
 
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import torch
@@ -10,50 +11,89 @@ from tenon.dialects.errors import UnsupportedError
 _ATEN = torch.ops.aten
 
 _DROPPED = {
-    _ATEN.allclose: "equal_nan",
-    _ATEN.avg_pool2d: "divisor_override",
-    _ATEN.avg_pool3d: "divisor_override",
-    _ATEN.embedding: "scale_grad_by_freq",
-    _ATEN.embedding_bag: "scale_grad_by_freq",
+    "allclose": "equal_nan",
+    "avg_pool2d": "divisor_override",
+    "avg_pool3d": "divisor_override",
+    "embedding": "scale_grad_by_freq",
+    "embedding_bag": "scale_grad_by_freq",
 }
 """Each is harmless where it is false or None."""
 
 
 def translatable(exported: Any) -> Any:
-    """The exported program, with PyTorch's own decompositions for what would be mistranslated."""
-    decomposed = set()
+    """The exported program, with other ops in place of those that would be mistranslated."""
+    table: dict[Any, Callable[..., Any]] = {}
+    for op, arguments in _calls(exported):
+        _refuse_dropped(op, arguments)
+        table |= _decompositions(op, arguments)
+    return exported.run_decompositions(table) if table else exported
+
+
+def _calls(exported: Any) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each op's name, which is the same if it works in place, and the arguments it is given."""
     # A stretch under `no_grad` or autocast is a graph of its own.
     for node in (node for part in exported.graph_module.modules() for node in part.graph.nodes):
-        if (op := getattr(node.target, "overloadpacket", None)) is None:
-            continue
-        names = [argument.name for argument in node.target._schema.arguments]
-        arguments = dict(zip(names, node.args, strict=False)) | node.kwargs
-        if op in _DROPPED and arguments.get(_DROPPED[op]):
-            raise UnsupportedError(f"PyTorch cannot export {op.__name__} with {_DROPPED[op]}")
-        if op is _ATEN.multinomial and _needs_distinct_samples(arguments):
-            raise UnsupportedError("PyTorch cannot export multinomial without replacement")
-        if op is _ATEN.squeeze and "dim" in arguments:
-            _squeeze_only_unit_axes(node, arguments["self"], arguments["dim"])
-        if op is _ATEN.cross_entropy_loss and _has_soft_targets(arguments):
-            decomposed.add(node.target)
-    if not decomposed:
-        return exported
-    table = torch.export.default_decompositions()
-    return exported.run_decompositions({op: table[op] for op in decomposed})
+        if schema := getattr(node.target, "_schema", None):
+            args, kwargs = torch.fx.map_arg((node.args, node.kwargs), lambda n: n.meta.get("val"))
+            named = zip((argument.name for argument in schema.arguments), args, strict=False)
+            yield schema.name.removeprefix("aten::").rstrip("_"), dict(named) | kwargs
 
 
-def _squeeze_only_unit_axes(node: Any, data: Any, axes: int | list[int]) -> None:
+def _refuse_dropped(op: str, arguments: Mapping[str, Any]) -> None:
+    if op in _DROPPED and arguments.get(_DROPPED[op]):
+        raise UnsupportedError(f"PyTorch cannot export {op} with {_DROPPED[op]}")
+    if op == "multinomial" and arguments["num_samples"] > 1 and not arguments.get("replacement"):
+        raise UnsupportedError("PyTorch cannot export multinomial without replacement")
+
+
+def _decompositions(op: str, arguments: Mapping[str, Any]) -> dict[Any, Callable[..., Any]]:
+    """Empty where the translation is right, since to decompose is to trace once more."""
+    match op, arguments:
+        case "cross_entropy_loss", {"target": target} if (
+            arguments.get("label_smoothing") or target.is_floating_point()
+        ):
+            return _own_decomposition(_ATEN.cross_entropy_loss.default)
+        case "scatter_reduce", {"reduce": "mean"}:
+            return {_ATEN.scatter_reduce.two: _scatter_mean}
+        case "linalg_vector_norm" | "linalg_norm", {"keepdim": True} if not arguments.get("dim"):
+            table = _own_decomposition(_ATEN.linalg_norm.default)
+            return table | {_ATEN.linalg_vector_norm.default: _norm_of_all_axes}
+        case "squeeze", {"self": x, "dim": axes} if _unit_axes(x, axes) != _listed(axes):
+            return dict.fromkeys([_ATEN.squeeze.dim, _ATEN.squeeze.dims], _squeeze)
+    return {}
+
+
+def _own_decomposition(op: Any) -> dict[Any, Callable[..., Any]]:
+    return {op: torch.export.default_decompositions()[op]}
+
+
+def _scatter_mean(
+    x: torch.Tensor, axis: int, index: torch.Tensor, updates: torch.Tensor, kind: str, **rest: Any
+) -> Any:
+    if kind != "mean":
+        return NotImplemented
+    total = x.scatter_reduce(axis, index, updates, "sum", **rest)
+    count = torch.ones_like(x).scatter_reduce(axis, index, torch.ones_like(updates), "sum", **rest)
+    return total / count if x.is_floating_point() else total // count
+
+
+def _norm_of_all_axes(
+    x: torch.Tensor, order: float = 2, axes: Any = None, keep: bool = False, **rest: Any
+) -> Any:
+    if axes is not None or not keep:
+        return NotImplemented
+    return torch.linalg.vector_norm(x, order, **rest).reshape([1] * x.ndim)
+
+
+def _squeeze(x: torch.Tensor, axes: int | list[int]) -> torch.Tensor:
     """PyTorch leaves an axis that is not of size 1, where ONNX fails."""
-    shape, listed = data.meta["val"].shape, [axes] if isinstance(axes, int) else axes
-    units = [axis for axis in listed if shape and statically_known_true(shape[axis] == 1)]
-    if len(shape) - len(units) == node.meta["val"].ndim and units != listed:
-        node.target = _ATEN.squeeze.dims if units else _ATEN.alias.default
-        node.args, node.kwargs = (data, units) if units else (data,), {}
+    dropped = {axis % x.ndim for axis in _unit_axes(x, axes)}
+    return x.view([size for axis, size in enumerate(x.shape) if axis not in dropped])
 
 
-def _needs_distinct_samples(arguments: dict[str, Any]) -> bool:
-    return arguments["num_samples"] != 1 and not arguments.get("replacement")
+def _unit_axes(x: torch.Tensor, axes: int | list[int]) -> list[int]:
+    return [axis for axis in _listed(axes) if x.ndim and statically_known_true(x.shape[axis] == 1)]
 
 
-def _has_soft_targets(arguments: dict[str, Any]) -> bool:
-    return arguments.get("label_smoothing") or arguments["target"].meta["val"].is_floating_point()
+def _listed(axes: int | list[int]) -> list[int]:
+    return [axes] if isinstance(axes, int) else list(axes)
