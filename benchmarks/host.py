@@ -8,7 +8,6 @@ from pathlib import Path
 import memory
 import numpy as np
 import onnx
-import scaling
 from measuring import Row, in_fresh_process, least_seconds
 
 import tenon
@@ -114,17 +113,6 @@ def layer_rows():
     )
 
 
-def scaling_rows():
-    """For each step, the shape of graph on which it grows most."""
-    worst = {}
-    for shape in scaling.SHAPES:
-        for step, ratio in scaling.ratios(shape):
-            worst[step] = max(worst.get(step, (0, "")), (ratio, shape))
-    for step, (ratio, shape) in worst.items():
-        subject = f"{step}, {shape}"
-        yield Row("time for 10x the ops", subject, "times", ratio, "the limit", scaling.LIMIT, 1)
-
-
 def memory_rows():
     for kind in memory.FILES:
         peak = memory.peak_over_weights(kind)
@@ -136,5 +124,4 @@ MEASURES = {
     "numpy": numpy_rows,
     "layers": layer_rows,
     "memory": memory_rows,
-    "scaling": scaling_rows,
 }

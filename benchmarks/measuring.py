@@ -1,6 +1,8 @@
 """What the benchmarks share."""
 
 import multiprocessing
+import signal
+import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
@@ -34,6 +36,31 @@ def least_seconds(function, repeats=3):
         function()
         times.append(time.process_time() - start)
     return min(times)
+
+
+def in_reference_loops(function, *arguments):
+    """The function's result, and how often a fixed loop could have run in its CPU time.
+
+    A core of a shared machine can lose half its speed for seconds on end, so the loop is timed
+    throughout. For the main thread only.
+    """
+    speeds = []
+
+    def sample(*_):
+        start = time.thread_time()
+        for number in range(2000):
+            {number: str(number)}.get(number)
+        speeds.append(1 / (time.thread_time() - start))
+
+    signal.signal(signal.SIGALRM, sample)
+    sample()
+    start = time.thread_time()
+    signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
+    try:
+        result = function(*arguments)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    return result, (time.thread_time() - start) * statistics.fmean(speeds)
 
 
 def in_turns(generator, tasks):

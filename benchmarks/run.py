@@ -1,6 +1,6 @@
 """Runs Tenon and its peers side by side, and writes the tables and charts of docs/benchmarks.md.
 
-uv run --group benchmarks benchmarks/run.py [host] [gpu] [agree] [--only REGEX]
+uv run --group benchmarks benchmarks/run.py [host] [scaling] [gpu] [agree] [--only REGEX]
 """
 
 import argparse
@@ -25,10 +25,19 @@ def host_rows(pattern):
     )
 
 
+def scaling_rows(pattern):
+    import scaling
+
+    return scaling.rows(pattern)
+
+
 def gpu_rows(pattern):
     import latency
 
     return latency.rows(pattern)
+
+
+PARTS = {"host": host_rows, "scaling": scaling_rows, "gpu": gpu_rows}
 
 
 def machine(part):
@@ -38,7 +47,7 @@ def machine(part):
         hardware, peers = torch.cuda.get_device_name(), ("torch", "jax")
     else:
         hardware = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]
-        peers = ("numpy", "onnxruntime", "onnxsim")
+        peers = ("numpy", "onnxruntime", "onnxsim") if part == "host" else ("numpy", "xdsl")
     names = [f"{name} {version(packages_distributions()[name][0])}" for name in peers]
     names += [f"{installed_package()} {tensorrt().__version__}"]
     return f"Measured on {hardware}, with Python {platform.python_version()}, {', '.join(names)}."
@@ -96,19 +105,19 @@ def publish(part, rows):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", help="by default host, and gpu where one is usable")
+    parser.add_argument("parts", nargs="*", help="by default all that can run here")
     parser.add_argument("--only", default="", help="run what matches, and leave the docs alone")
     args = parser.parse_args()
-    for part in args.parts or ["host", *["gpu"] * (gpu_problem() is None)]:
+    for part in args.parts or ["host", "scaling", *["gpu"] * (gpu_problem() is None)]:
         if part == "agree":
             import latency
 
             latency.check_agreement(args.only)
             continue
-        if part not in ("host", "gpu") or (part == "gpu" and gpu_problem()):
+        if part not in PARTS or (part == "gpu" and gpu_problem()):
             parser.error(gpu_problem() if part == "gpu" else f"no part is named {part!r}")
         rows = []
-        for row in (host_rows if part == "host" else gpu_rows)(args.only):
+        for row in PARTS[part](args.only):
             print(table_line(row), flush=True)
             rows.append(row)
         if not args.only:

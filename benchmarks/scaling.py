@@ -5,11 +5,12 @@ python benchmarks/scaling.py [--ops 10000] [--shapes chain fan_in ...]
 
 import argparse
 import gc
-import time
+import re
 from collections.abc import Iterator
+from statistics import fmean
 
 import numpy as np
-from measuring import in_fresh_process
+from measuring import Row, in_fresh_process, in_reference_loops
 from xdsl.context import Context
 from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.dialects.func import FuncOp, ReturnOp
@@ -25,8 +26,8 @@ from tenon.universe import UNIVERSE
 
 WIDTH = 8
 """The merged weights of `siblings` are too large to fold at both sizes, so later passes get 10x."""
-SHORTEST_SECONDS = 0.5
-"""A pass that takes less on the larger graph had nothing to do, and its ratio is noise."""
+SHORTEST = 1000
+"""Reference loops, or about half a second. A step that takes less had nothing to do."""
 
 
 def weight(x: Tensor, number: int) -> Tensor:
@@ -81,7 +82,6 @@ SHAPES = {
     shape.__name__: shape
     for shape in (chain, moves, fan_in, duplicates, growing_concat, residual_blocks, siblings)
 }
-REPEATS = 2
 LIMIT = 13
 
 
@@ -130,14 +130,12 @@ PIPELINES = {
 """Each with what makes the module that it starts from."""
 
 
-def seconds(pipeline: str, shape: str, ops: int) -> dict[str, float]:
+def step_times(pipeline: str, shape: str, ops: int) -> dict[str, float]:
     times = {}
 
     def timed(step, function, *arguments):
         gc.collect()
-        start = time.process_time()
-        result = function(*arguments)
-        times[step] = time.process_time() - start
+        result, times[step] = in_reference_loops(function, *arguments)
         return result
 
     for size in (100, ops):  # The first run does the imports, and its times are overwritten.
@@ -151,22 +149,12 @@ def seconds(pipeline: str, shape: str, ops: int) -> dict[str, float]:
 
 
 def pipeline_ratios(pipeline: str, shape: str, ops: int) -> dict[str, float]:
-    def run(size):
-        # An earlier run would leave a scattered heap, which slows the larger graph most.
-        return in_fresh_process(seconds, pipeline, shape, size)
-
-    def fastest(runs):
-        return {step: min(times[step] for times in runs) for step in runs[0]}
-
-    small, large_runs = fastest([run(ops) for _ in range(REPEATS)]), []
-    for _ in range(REPEATS):
-        large_runs.append(run(10 * ops))
-        busy = {step: t for step, t in fastest(large_runs).items() if t > SHORTEST_SECONDS}
-        growth = {step: taken / small[step] for step, taken in busy.items()}
-        # Another run could only lower a ratio.
-        if all(ratio <= LIMIT for ratio in growth.values()):
-            break
-    return growth
+    # An earlier run would leave a scattered heap, which slows the larger graph most.
+    before, large, after = (
+        in_fresh_process(step_times, pipeline, shape, size) for size in (ops, 10 * ops, ops)
+    )
+    busy = (step for step in large if large[step] > SHORTEST)
+    return {step: large[step] / fmean([before[step], after[step]]) for step in busy}
 
 
 def ratios(shape: str, ops: int = 10_000) -> Iterator[tuple[str, float]]:
@@ -174,6 +162,16 @@ def ratios(shape: str, ops: int = 10_000) -> Iterator[tuple[str, float]]:
     assert all(name in ",".join(PIPELINES) for name in UNIVERSE.all_passes), "every pass is timed"
     for pipeline in PIPELINES:
         yield from pipeline_ratios(pipeline, shape, ops).items()
+
+
+def rows(pattern: str) -> Iterator[Row]:
+    """For each step, the shape of graph on which it grows most."""
+    worst = {}
+    for shape in filter(re.compile(pattern).search, SHAPES):
+        for step, ratio in ratios(shape):
+            worst[step] = max(worst.get(step, (0, "")), (ratio, shape))
+    for step, (ratio, shape) in worst.items():
+        yield Row("time for 10x the ops", f"{step}, {shape}", "times", ratio, "the limit", LIMIT, 1)
 
 
 def main() -> None:
