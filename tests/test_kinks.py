@@ -50,6 +50,11 @@ POINTS = {
     "the same, all masked": (_GUARDED_SOFTMAX, [-INF, -INF], [0, 0]),
     "log softmax": ("y = LogSoftmax(x)", [0, -INF, -1000], [-5, 2, 3]),
     "log of softmax": ("p = Softmax(x) y = Log(p)", [0, -INF, -1000], [-5, 2, 3]),
+    "log of a softmax that is tested for NaN": (
+        "p = Softmax(x) bad = IsNaN(p) l = Log(p) y = Where(bad, zero, l)",
+        [0, -INF, -1000],
+        [-5, 2, 3],
+    ),
     "log sum exp": ("y = ReduceLogSumExp(x)", [1000, -INF, 1000], [0.5, 0, 0.5]),
     "log sigmoid": ("p = Sigmoid(x) y = Log(p)", [-1000, 0, 1000], [1, 1, 0]),
     "log of 1 - sigmoid": ("p = Sigmoid(x) q = Sub(one, p) y = Log(q)", [-99, 0, 99], [0, -1, -3]),

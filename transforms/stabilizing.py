@@ -6,6 +6,8 @@ gradients come to 0 * inf or 0 * NaN where the whole has a plain number.
 """
 
 import math
+from collections.abc import Callable
+from typing import TypeVar
 
 from xdsl.dialects.func import FuncOp
 from xdsl.rewriter import InsertPoint
@@ -19,16 +21,22 @@ from tenon.dialects.tenon.unary import AbsOp, IsNanOp, LogOp, SigmoidOp, SignOp,
 from tenon.dialects.tensor import Tensor
 from tenon.transforms.editing import replace_op
 
+_Op = TypeVar("_Op", bound=LogOp | AtanOp | SoftmaxOp)
+
 
 def stabilize(function: FuncOp) -> None:
-    for op in [op for op in function.walk() if isinstance(op, LogOp | AtanOp | SoftmaxOp)]:
+    _replace(function, LogOp, lambda op, operand: _logarithm(operand))
+    _replace(function, AtanOp, lambda op, operand: _angle(operand))
+    # After the logarithms, which would not know a softmax behind its guard.
+    _replace(function, SoftmaxOp, _guarded_softmax)
+
+
+def _replace(
+    function: FuncOp, kind: type[_Op], rule: Callable[[_Op, Tensor], Tensor | None]
+) -> None:
+    for op in [op for op in function.walk() if isinstance(op, kind)]:
         (builder := TensorBuilder(InsertPoint.before(op))).move_before(op)
-        operand = builder[op.data]
-        if isinstance(op, SoftmaxOp):
-            stable = _guarded_softmax(op, operand)
-        else:
-            stable = _logarithm(operand) if isinstance(op, LogOp) else _angle(operand)
-        if stable:
+        if stable := rule(op, builder[op.data]):
             replace_op(op, [stable.value], builder)
 
 
