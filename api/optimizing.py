@@ -5,6 +5,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from tenon.dialects.errors import TenonError
+from tenon.dialects.functions import functions_in, output_names_kept
 from tenon.dialects.garbage import collector_paused
 from tenon.transforms.pipeline import OptimizePass
 
@@ -15,8 +16,9 @@ def transformed(module: ModuleOp, *passes: ModulePass) -> ModuleOp:
     if not isinstance(module, ModuleOp):
         raise TenonError(f"expected a module, as tenon.load gives, not {type(module).__name__}")
     copy = module.clone()
-    for module_pass in passes:
-        module_pass.apply(Context(), copy)
+    with output_names_kept(functions_in(copy)):
+        for module_pass in passes:
+            module_pass.apply(Context(), copy)
     return copy
 
 

@@ -1,6 +1,7 @@
 """A model is a `func.func` whose inputs, outputs and inner tensors keep their own names."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, StringAttr, TensorType
 from xdsl.dialects.func import FuncOp, ReturnOp
@@ -72,6 +73,16 @@ def input_names(function: FuncOp) -> list[str]:
 
 def output_names(function: FuncOp) -> list[str]:
     return _names(function.res_attrs, returned_values(function), "output")
+
+
+@contextmanager
+def output_names_kept(functions: Iterable[FuncOp]) -> Iterator[None]:
+    """An output that goes by its SSA name would lose it when another value takes its place."""
+    before = {f: output_names(f) for f in functions if len(f.body.blocks) == 1}
+    yield
+    for function, names in before.items():
+        if len(after := output_names(function)) == len(names) and after != names:
+            set_names(function, input_names(function), names)
 
 
 def _names(

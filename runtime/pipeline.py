@@ -9,7 +9,13 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
 from tenon.dialects.dims import is_named, names_in, symbol
-from tenon.dialects.functions import entry_function, input_dim_names, input_names
+from tenon.dialects.functions import (
+    entry_function,
+    input_dim_names,
+    input_names,
+    output_names,
+    set_names,
+)
 from tenon.dialects.garbage import collector_paused
 from tenon.dialects.requirements import requirements_of
 from tenon.dialects.types import dims_of, dtype_of, tensor_type
@@ -60,8 +66,9 @@ def prepare(
 
 def adopt(module: ModuleOp) -> None:
     """Converts other dialects' ops, and names each `?` of an input so that it can have a range."""
-    ConvertToTenonPass().apply(Context(), module)
     function = entry_function(module)
+    set_names(function, input_names(function), output_names(function))
+    ConvertToTenonPass().apply(Context(), module)
     if all(is_named(dim) for argument in function.args for dim in dims_of(argument)):
         return
     values = (*function.args, *(result for op in function.walk() for result in op.results))

@@ -189,3 +189,21 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch, suffix):
         tenon.save(linear_model(seed=1), path)
     assert sorted(tmp_path.iterdir()) == before
     np.testing.assert_array_equal(run(path), run(original))
+
+
+def test_outputs_keep_their_ssa_names_through_rewrites(tmp_path):
+    (path := tmp_path / "model.mlir").write_text("""
+        func.func private @grown(%v: tensor<f32>) -> tensor<f32> {
+          %inner = "tenon.exp"(%v) : (tensor<f32>) -> tensor<f32>
+          return %inner : tensor<f32>
+        }
+        func.func @main(%x: tensor<f32>) -> (tensor<f32>, tensor<f32>) {
+          %minus = "tenon.neg"(%x) : (tensor<f32>) -> tensor<f32>
+          %same = "tenon.neg"(%minus) : (tensor<f32>) -> tensor<f32>
+          %called = func.call @grown(%x) : (tensor<f32>) -> tensor<f32>
+          return %same, %called : tensor<f32>, tensor<f32>
+        }""")
+    module, x = tenon.load(path), np.float32(0)
+    for form in (module, tenon.optimize(module)):
+        assert tenon.compile(form, backend="numpy")(x=x) == {"same": 0, "called": 1}
+    assert tenon.compile(tenon.grad(module, "x", "called"), backend="numpy")(x=x)["grad_x"] == 1
