@@ -4,7 +4,7 @@ from itertools import count
 
 from xdsl.dialects.builtin import TensorType
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from tenon.dialects.dims import Dim, is_named, names_in, symbol, symbol_name
@@ -79,10 +79,11 @@ def _enclosing_points(point: InsertPoint) -> list[InsertPoint]:
 
 
 def _is_live(value: SSAValue) -> bool:
-    owner = value.owner
-    if isinstance(owner, Operation):
-        return owner.parent is not None and value in owner.results
-    return value in owner.args
+    assert isinstance(value, OpResult | BlockArgument)
+    if isinstance(value, OpResult) and value.op.parent is None:
+        return False
+    siblings = value.op.results if isinstance(value, OpResult) else value.block.args
+    return value.index < len(siblings) and siblings[value.index] is value
 
 
 def _first_with(dim: Dim, point: InsertPoint, start: Operation | None) -> SSAValue | None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, count
+from itertools import count
+from weakref import WeakKeyDictionary
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, OpResult
@@ -23,8 +24,15 @@ from tenon.transforms.editing import inline
 
 def free_name(name: str, taken: Collection[str]) -> str:
     """`name`, or else the first of `name_2`, `name_3` and so on that is not taken."""
-    candidates = chain([name], (f"{name}_{number}" for number in count(2)))
-    return next(candidate for candidate in candidates if candidate not in taken)
+    return _numbered(name, _free_number(name, taken))
+
+
+def _numbered(name: str, number: int) -> str:
+    return name if number == 1 else f"{name}_{number}"
+
+
+def _free_number(name: str, taken: Collection[str], start: int = 1) -> int:
+    return next(number for number in count(start) if _numbered(name, number) not in taken)
 
 
 def weights_of(body: Block) -> dict[str, WeightOp]:
@@ -61,9 +69,8 @@ def call_function(
     conditions = list(_conditions(callee, arguments))
     if builder.point.block is (body := _function_body(builder.point.block)):
         builder.assumed += conditions
-    has_names = any(next(_names_of(op), None) for op in callee.body.ops)
-    taken = {name for op in body.ops for name in _names_of(op)} if has_names else set()
-    shared = weights_of(body) if has_names else {}
+    names = _CALLERS.setdefault(builder, _CallerNames())
+    names.catch_up(body)
     start = len(builder.created)
     results = inline(callee.body.block, [argument.value for argument in arguments], builder)
     stand_ins = {}
@@ -71,12 +78,16 @@ def call_function(
         if isinstance(op, WeightOp):
             if weights and op.label in weights:
                 stand_ins[op.results[0]] = weights[op.label].value
-            elif (twin := shared.get(op.label)) and twin.data == op.data:
+            elif (
+                (twin := names.weights.get(op.label))
+                and twin.parent is body
+                and twin.data == op.data
+            ):
                 body.detach_op(twin)
                 Rewriter.insert_op(twin, InsertPoint.at_start(body))
                 stand_ins[op.results[0]] = twin.result
         if stand_ins.keys().isdisjoint(op.results):
-            _claim_names(op, taken)
+            names.claim(op, body)
     for copy, value in stand_ins.items():
         copy.replace_all_uses_with(value)
         Rewriter.erase_op(copy.op)
@@ -89,19 +100,44 @@ def _function_body(block: Block) -> Block:
     return block
 
 
-def _names_of(op: Operation) -> Iterator[str]:
-    return (
-        iter([op.label]) if isinstance(op, WeightOp) else filter(None, map(tensor_name, op.results))
-    )
+class _CallerNames:
+    """The names in a function, kept from call to call so that each call costs only its own ops."""
+
+    def __init__(self) -> None:
+        self.weights: dict[str, WeightOp] = {}
+        self._taken: set[str] = set()
+        self._numbers: dict[str, int] = {}
+        self._last_seen: Operation | None = None
+
+    def catch_up(self, body: Block) -> None:
+        """Notes the ops that were added at the end since the last call."""
+        seen = self._last_seen
+        op = seen.next_op if seen is not None and seen.parent is body else body.first_op
+        while op is not None:
+            self._note(op)
+            self._last_seen, op = op, op.next_op
+
+    def claim(self, op: Operation, body: Block) -> None:
+        if isinstance(op, WeightOp):
+            op.properties.update(op.wrap_properties({"label": self._free(op.label)}))
+        for result in op.results:
+            if (name := tensor_name(result)) is not None:
+                set_tensor_name(result, self._free(name))
+        if op.parent is body:
+            self._note(op)
+
+    def _free(self, name: str) -> str:
+        self._numbers[name] = _free_number(name, self._taken, self._numbers.get(name, 1))
+        return _numbered(name, self._numbers[name])
+
+    def _note(self, op: Operation) -> None:
+        self._taken.update(filter(None, map(tensor_name, op.results)))
+        if isinstance(op, WeightOp):
+            self._taken.add(op.label)
+            self.weights[op.label] = op
 
 
-def _claim_names(op: Operation, taken: set[str]) -> None:
-    if isinstance(op, WeightOp):
-        op.properties.update(op.wrap_properties({"label": free_name(op.label, taken)}))
-    for result in op.results:
-        if (name := tensor_name(result)) is not None:
-            set_tensor_name(result, free_name(name, taken))
-    taken.update(_names_of(op))
+_CALLERS = WeakKeyDictionary[TensorBuilder, _CallerNames]()
 
 
 def _conditions(callee: FuncOp, arguments: Sequence[Tensor]) -> Iterator[Requirement]:

@@ -20,7 +20,7 @@ from tenon.transforms.driver import rewrite_function
 from tenon.transforms.editing import freeze, name_input_dims
 from tenon.transforms.patterns import CANONICAL, PatternSet
 from tenon.transforms.unread_rows import drop_unread_rows
-from tenon.transforms.wide_ops import parked_operands
+from tenon.transforms.wide_ops import parked_readers
 
 
 @collector_paused()
@@ -31,6 +31,7 @@ def canonicalize(function: FuncOp, more: PatternSet | None = None) -> None:
         return
     name_input_dims(function)
     ledger = Ledger(function)
+    ledger.settle_dead_ops()
 
     def rewrite(op: Operation, builder: TensorBuilder) -> Sequence[Tensor] | None:
         narrowed = isinstance(op, DimsOp) and narrow_dims(op, builder, ledger.ranges)
@@ -70,8 +71,7 @@ class FreezeWeightsPass(ModulePass):
 
     @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        ops = list(op.walk())
-        with parked_operands(ops):
-            for weight in ops:
-                if isinstance(weight, WeightOp):
-                    freeze(weight)
+        weights = [inner for inner in op.walk() if isinstance(inner, WeightOp)]
+        with parked_readers(weight.result for weight in weights):
+            for weight in weights:
+                freeze(weight)

@@ -34,8 +34,10 @@ class Ledger:
         self._entries: dict[Condition, Requirement] = {}
         for requirement in requirements_of(function) if CONDITIONS in function.attributes else ():
             self._add(requirement)
-        # The sweep enters those of the other ops. These it erases unseen.
-        for op in dead_ops(function.body.block):
+
+    def settle_dead_ops(self) -> None:
+        """A sweep enters the conditions of the other ops. These it erases unseen."""
+        for op in dead_ops(self.function.body.block):
             if op.operands and not isinstance(op, DimsOp):
                 self.settle(op, op.requirements())
 

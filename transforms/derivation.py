@@ -28,7 +28,7 @@ from tenon.transforms.canonicalize import simplify
 from tenon.transforms.editing import erase_dead
 from tenon.transforms.selection import TensorNames
 from tenon.transforms.stabilizing import stabilize
-from tenon.transforms.wide_ops import move_readers
+from tenon.transforms.wide_ops import move_readers, parked_readers
 
 
 def interpose(value: SSAValue, op_type: type[TensorOp], **properties: object) -> TensorOp:
@@ -60,7 +60,8 @@ class Derivation:
         targets = names.targets(of)
         sources = names.sources(wrt, targets)
         labels = {value: name for name, value in (*targets.items(), *sources.items())}
-        marks = {v: interpose(v, IdentityOp, label=repr(name)) for v, name in labels.items()}
+        with parked_readers(labels):
+            marks = {v: interpose(v, IdentityOp, label=repr(name)) for v, name in labels.items()}
         self._marks = {marks[value]: name for value, name in labels.items()}
         simplify(function)
         stabilize(function)
@@ -130,13 +131,13 @@ class Derivation:
         self.function.update_function_type()
         names = TensorNames(self.function)
         known = names.inner | names.weights | names.inputs
-        for mark, name in self._marks.items():
-            if known.get(name) is mark.operands[0]:
-                move_readers(mark.results[0], mark.operands[0])
-                Rewriter.erase_op(mark)
-            else:
-                mark.properties.update(mark.wrap_properties({"label": ""}))
-                set_tensor_name(mark.results[0], name)
+        with parked_readers(mark.results[0] for mark in self._marks):
+            for mark, name in self._marks.items():
+                if known.get(name) is mark.operands[0]:
+                    Rewriter.replace_op(mark, [], mark.operands)
+                else:
+                    mark.properties.update(mark.wrap_properties({"label": ""}))
+                    set_tensor_name(mark.results[0], name)
         erase_dead(list(self._block.walk()))
         self.function.update_function_type()
         record_requirements(self.function)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from xdsl.dialects.builtin import ModuleOp, NoneAttr, SymbolRefAttr, TensorType
+from xdsl.dialects.builtin import ModuleOp, NoneAttr, StringAttr, SymbolRefAttr, TensorType
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
@@ -158,7 +158,7 @@ def name_input_dims(function: FuncOp) -> None:
         and argument.first_use is not None
         and not has_fixed_type(argument)
     ]
-    if not unnamed or is_referenced(function):
+    if not unnamed or may_be_called(function):
         return
     names = UniqueNames(names_used(function.body.block))
     for argument, name in unnamed:
@@ -176,7 +176,7 @@ def settle_signature(function: FuncOp) -> None:
     declared = function.function_type.outputs.data
     if not isinstance(terminator, ReturnOp) or tuple(terminator.operand_types) == declared:
         return
-    if not is_referenced(function):
+    if not may_be_called(function):
         function.update_function_type()
         return
     builder = TensorBuilder(InsertPoint.before(terminator))
@@ -184,7 +184,10 @@ def settle_signature(function: FuncOp) -> None:
     terminator.set_operands([as_type(value, type, builder) for value, type in pairs])
 
 
-def is_referenced(function: FuncOp) -> bool:
+def may_be_called(function: FuncOp) -> bool:
+    """A private function is there to be called, and a search for each would be quadratic."""
+    if function.sym_visibility == StringAttr("private") and function.sym_name.data != "main":
+        return True
     module, symbol = function.parent_op(), SymbolRefAttr(function.sym_name)
     return isinstance(module, ModuleOp) and any(
         symbol in (*op.properties.values(), *op.attributes.values())

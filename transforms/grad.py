@@ -9,7 +9,7 @@ from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint
-from xdsl.traits import SymbolTable
+from xdsl.utils.symbol_table import SymbolTableCollection
 
 from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.errors import TenonError
@@ -18,6 +18,7 @@ from tenon.dialects.functions import (
     functions_in,
     input_names,
     output_names,
+    output_names_kept,
     returned_values,
     set_names,
 )
@@ -28,16 +29,19 @@ from tenon.transforms.calling import call_function
 from tenon.transforms.derivation import Derivation, interpose
 from tenon.transforms.editing import redirect, settle_signature
 from tenon.transforms.selection import TensorNames
-from tenon.transforms.wide_ops import move_readers
+from tenon.transforms.wide_ops import move_readers, parked_readers
 
 
 def flat_entry_function(module: ModuleOp) -> FuncOp:
     """The entry function, after its calls and `tenon.grad` ops are expanded."""
-    flatten(function := entry_function(module))
+    with output_names_kept([function := entry_function(module)]):
+        flatten(function, SymbolTableCollection())
     return function
 
 
-def flatten(function: FuncOp, callers: Sequence[FuncOp] = ()) -> None:
+def flatten(
+    function: FuncOp, symbols: SymbolTableCollection, callers: Sequence[FuncOp] = ()
+) -> None:
     """Replaces each call, and each `tenon.grad`, by the ops that it stands for."""
     if function in callers:
         raise TenonError(f"@{function.sym_name.data} calls itself, so it cannot be expanded")
@@ -46,12 +50,12 @@ def flatten(function: FuncOp, callers: Sequence[FuncOp] = ()) -> None:
         return
     builder = TensorBuilder(InsertPoint.before(calls[0]))
     for op in calls:
-        callee = SymbolTable.lookup_symbol(op, op.callee)
+        callee = symbols.lookup_nearest_symbol_from(op, op.callee)
         if not isinstance(callee, FuncOp) or len(callee.body.blocks) != 1:
             if isinstance(op, GradOp):
                 raise TenonError(f"tenon.grad needs {op.callee} to be a function of one block")
             continue
-        flatten(callee, [*callers, function])
+        flatten(callee, symbols, [*callers, function])
         if isinstance(op, GradOp):
             callee = _differentiated(callee, op)
         builder.move_before(op)
@@ -99,11 +103,10 @@ def pullback_of(
     cotangents = [derivation.add_input(f"grad_{n}", like) for n, like in derivation.targets.items()]
     derivation.add_outputs("grad_", derivation.gradients(cotangents))
     results = returned_values(pullback)
-    for position in given:
-        value = results[position]
-        move_readers(
-            value, derivation.add_input(targets[position], derivation.builder[value]).value
-        )
+    with parked_readers(results):
+        for position in given:
+            computed = derivation.builder[results[position]]
+            move_readers(computed.value, derivation.add_input(targets[position], computed).value)
     derivation.finish()
     returned = zip(output_names(pullback), returned_values(pullback), strict=True)
     select_outputs(pullback, dict(list(returned)[len(targets) :]))
@@ -118,9 +121,10 @@ class ExpandGradPass(ModulePass):
 
     @collector_paused()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        symbols = SymbolTableCollection()
         for function in functions_in(op):
             if any(isinstance(inner, GradOp) for inner in function.walk()):
-                flatten(function)
+                flatten(function, symbols)
 
 
 @dataclass(frozen=True)
@@ -158,5 +162,7 @@ class StopGradientPass(ModulePass):
         if not self.at:
             raise TenonError("say with at= which tensors to treat as constants")
         names = TensorNames(flat_entry_function(op))
-        for value in dict.fromkeys(v for name in self.at for v in names.matching(name).values()):
-            interpose(value, StopGradientOp)
+        values = dict.fromkeys(v for name in self.at for v in names.matching(name).values())
+        with parked_readers(values):
+            for value in values:
+                interpose(value, StopGradientOp)

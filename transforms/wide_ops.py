@@ -1,7 +1,7 @@
 """xDSL copies all of an op's operands to change one, so changing each in turn is quadratic."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from xdsl.dialects.func import ReturnOp
 from xdsl.ir import Operation, SSAValue
@@ -38,6 +38,10 @@ def parked_operands(ops: Iterable[Operation]) -> Iterator[Callable[[Operation], 
             restore(op)
 
 
+def parked_readers(values: Iterable[SSAValue]) -> AbstractContextManager[object]:
+    return parked_operands({use.operation: None for value in values for use in value.uses})
+
+
 def move_readers(old: SSAValue, new: SSAValue) -> None:
-    with parked_operands({use.operation: None for use in old.uses}):
+    with parked_readers([old]):
         old.replace_all_uses_with(new)

@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IndexType, Tens
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
+from xdsl.utils.symbol_table import SymbolTableCollection
 
 from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.dims import Dim, maximum
@@ -34,8 +35,8 @@ def _is_tenon_type(type: Attribute) -> bool:
 class Converter:
     """Indexing by an upstream value gives its tensor."""
 
-    def __init__(self, builder: TensorBuilder) -> None:
-        self.builder = builder
+    def __init__(self, builder: TensorBuilder, symbols: SymbolTableCollection) -> None:
+        self.builder, self.symbols = builder, symbols
         self.tensors: dict[SSAValue, Tensor] = {}
         self.loop_sizes: Sequence[Dim] = ()
         """Of the linalg op whose body is being converted."""
@@ -87,8 +88,9 @@ def stacked(builder: TensorBuilder, columns: Sequence[Tensor]) -> Tensor:
     return builder.concat([c.broadcast_to(dims).unsqueeze(-1) for c in columns], len(dims))
 
 
-def convert_function(function: FuncOp) -> None:
-    converter = Converter(builder := TensorBuilder(InsertPoint.at_end(function.body.blocks[0])))
+def convert_function(function: FuncOp, symbols: SymbolTableCollection) -> None:
+    builder = TensorBuilder(InsertPoint.at_end(function.body.blocks[0]))
+    converter = Converter(builder, symbols)
     converted, created = _convert_regions(function, converter)
     for op in reversed(converted):
         builder.move_before(op)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
+from xdsl.utils.symbol_table import SymbolTableCollection
 
 from tenon.dialects.functions import functions_in
 from tenon.dialects.garbage import collector_paused
@@ -23,8 +24,9 @@ class ConvertToTenonPass(ModulePass):
         if any(inner.dialect_name() in _CONVERTED_DIALECTS for inner in op.walk()):
             from tenon.lowering.upstream.converter import convert_function
 
+            symbols = SymbolTableCollection()
             for function in functions_in(op):
-                convert_function(function)
+                convert_function(function, symbols)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ import numpy as np
 from xdsl.dialects import arith, math, ml_program
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr
 from xdsl.ir import Attribute, Operation
-from xdsl.traits import SymbolTable
 
 from tenon.dialects.dtypes import BOOL, I64
 from tenon.dialects.errors import UnsupportedError
@@ -40,7 +39,7 @@ def arith_constant(op: arith.ConstantOp, converter: Converter) -> Tensor:
 
 @TO_TENON.on(ml_program.GlobalLoadConstantOp)
 def global_constant(op: ml_program.GlobalLoadConstantOp, converter: Converter) -> Tensor:
-    symbol = SymbolTable.lookup_symbol(op, op.global_attr)
+    symbol = converter.symbols.lookup_nearest_symbol_from(op, op.global_attr)
     return constant(symbol.value if isinstance(symbol, ml_program.GlobalOp) else None, converter)
 
 
