@@ -21,7 +21,9 @@ def fits_a_type(dim: Dim) -> bool:
 
 
 class DimScope:
-    def __init__(self) -> None:
+    def __init__(self, in_order: bool = False) -> None:
+        self._in_order = in_order
+        """Whether each new tensor comes after those before it, which spares searches."""
         self._taken: set[str] | None = None
         self._counter = count()
         self._given: dict[Dim, str] = {}
@@ -41,10 +43,10 @@ class DimScope:
             self._given[dim] = next(name for name in names if name not in self._taken)
             following = point.insert_before
             self._starts[self._given[dim]] = following.prev_op if following else point.block.last_op
-        else:
+        elif not self._in_order:
+            # The new tensor may come before the witness that was found for this name.
             self._starts.pop(self._given[dim], None)
-        # The new tensor may come before the witness that was found for this name.
-        self._witnesses.pop((point.block, self._given[dim]), None)
+            self._witnesses.pop((point.block, self._given[dim]), None)
         return symbol(self._given[dim])
 
     def witness(self, name: str, point: InsertPoint) -> tuple[SSAValue, int]:

@@ -98,15 +98,16 @@ def _return_through_layers(function: FuncOp) -> None:
     """Copies each output that no layer makes, so that a lone engine is the whole model."""
     terminator = function.body.block.last_op
     assert terminator is not None
-    seen = set()
-    for position, value in enumerate(returned_values(function)):
-        is_given = value in function.args or is_copied(value.owner)
+    seen, values = set(), list(returned_values(function))
+    for position, value in enumerate(values):
+        is_given = isinstance(value.owner, Block) or is_copied(value.owner)
         is_repeated = value in seen and isinstance(value.owner, LayerOp)
         if (is_given or is_repeated) and fits_a_layer(spec_of(value)):
             copy = IdentityLayer.create(operands=[value], result_types=[value.type])
             Rewriter.insert_op(copy, InsertPoint.before(terminator))
-            terminator.operands[position] = copy.result
+            values[position] = copy.result
         seen.add(value)
+    terminator.set_operands(values)
 
 
 def _stages(ops: Sequence[Operation]) -> dict[int, list[Operation]]:

@@ -14,6 +14,7 @@ from tenon.dialects.dims import Dim, maximum
 from tenon.dialects.discovery import Registry
 from tenon.dialects.dtypes import I64, DType, to_dtype
 from tenon.dialects.errors import TenonError, UnsupportedError
+from tenon.dialects.scope import DimScope
 from tenon.dialects.tensor import Tensor
 from tenon.transforms.editing import as_type, erase_dead
 
@@ -89,7 +90,7 @@ def stacked(builder: TensorBuilder, columns: Sequence[Tensor]) -> Tensor:
 
 
 def convert_function(function: FuncOp, symbols: SymbolTableCollection) -> None:
-    builder = TensorBuilder(InsertPoint.at_end(function.body.blocks[0]))
+    builder = TensorBuilder(InsertPoint.at_end(function.body.blocks[0]), DimScope(in_order=True))
     converter = Converter(builder, symbols)
     converted, created = _convert_regions(function, converter)
     for op in reversed(converted):
