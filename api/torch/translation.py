@@ -1,12 +1,14 @@
 """Keeps PyTorch's translation to ONNX from changing what an op means."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import torch
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from tenon.dialects.errors import UnsupportedError
+from tenon.torch.lacking import LACKING, first_maximum
 
 _ATEN = torch.ops.aten
 
@@ -60,7 +62,21 @@ def _decompositions(op: str, arguments: Mapping[str, Any]) -> dict[Any, Callable
             return table | {_ATEN.linalg_vector_norm.default: _norm_of_all_axes}
         case "squeeze", {"self": x, "dim": axes} if _unit_axes(x, axes) != _listed(axes):
             return dict.fromkeys([_ATEN.squeeze.dim, _ATEN.squeeze.dims], _squeeze)
-    return {}
+        case "addbmm" | "addmv" | "baddbmm", {"beta": 0}:
+            overload = getattr(_ATEN, op).default
+            return {overload: partial(_without_addend, overload)}
+        case "index_fill", {"value": torch.Tensor()}:
+            return {_ATEN.index_fill.int_Tensor: _index_fill}
+        case "logit", {"eps": float()}:
+            return {_ATEN.logit.default: _logit}
+        case "sinc" | "special_sinc", _:
+            return dict.fromkeys([_ATEN.sinc.default, _ATEN.special_sinc.default], _sinc)
+        case "max" | "min", {"self": x, "dim": _} if x.is_floating_point():
+            return {_ATEN.max.dim: partial(_extreme, 1), _ATEN.min.dim: partial(_extreme, -1)}
+        case "amax" | "amin", _ if not arguments.get("dim"):
+            overload = getattr(_ATEN, op).default
+            return {overload: partial(_over_all_axes, overload)}
+    return LACKING.get(op, {})
 
 
 def _own_decomposition(op: Any) -> dict[Any, Callable[..., Any]]:
@@ -83,6 +99,50 @@ def _norm_of_all_axes(
     if axes is not None or not keep:
         return NotImplemented
     return torch.linalg.vector_norm(x, order, **rest).reshape([1] * x.ndim)
+
+
+def _without_addend(op: Any, addend: torch.Tensor, *factors: torch.Tensor, **scales: float) -> Any:
+    """With `beta=0` the addend is not read, so it may hold anything."""
+    if scales.pop("beta", 1) != 0:
+        return NotImplemented
+    return op(torch.zeros_like(addend), *factors, **scales)
+
+
+def _index_fill(
+    x: torch.Tensor, axis: int, index: torch.Tensor, value: torch.Tensor
+) -> torch.Tensor:
+    """An index that repeats must not count twice in the value's gradient."""
+    line = torch.atleast_1d(x).movedim(axis, -1)
+    marks = line.new_zeros(line.shape[-1], dtype=torch.int32).index_fill(0, index, 1)
+    return torch.where(marks > 0, value.to(x), line).movedim(-1, axis).reshape(x.shape)
+
+
+def _logit(x: torch.Tensor, eps: float | None = None) -> Any:
+    """The translation turns NaN into a number."""
+    if eps is None:
+        return NotImplemented
+    return (
+        x if eps < 0 else torch.where(x < eps, eps, torch.where(x > 1 - eps, 1 - eps, x))
+    ).logit()
+
+
+def _sinc(x: torch.Tensor) -> torch.Tensor:
+    """The translation's gradient at 0 is NaN."""
+    angle = x * torch.pi
+    away = angle.masked_fill(x == 0, 1)
+    return torch.where(x == 0, 1 - angle.square() / 6, away.sin() / away)
+
+
+def _extreme(sign: int, x: torch.Tensor, *options: Any) -> Any:
+    """The translation shares the gradient among equal values."""
+    if not x.ndim or not x.is_floating_point():
+        return NotImplemented
+    values, positions = first_maximum(x * sign, *options)  # ONNX's ArgMin would pass over NaN.
+    return values * sign, positions
+
+
+def _over_all_axes(op: Any, x: torch.Tensor, axes: Any = (), keep: bool = False) -> Any:
+    return NotImplemented if axes else op(x.flatten(), [0]).reshape([1] * x.ndim * keep)
 
 
 def _squeeze(x: torch.Tensor, axes: int | list[int]) -> torch.Tensor:

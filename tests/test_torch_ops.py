@@ -1,0 +1,76 @@
+"""Ops that PyTorch's exporter lacks or would mistranslate, against PyTorch itself."""
+
+import math
+
+import pytest
+
+import tenon
+
+torch = pytest.importorskip("torch")
+pytest.importorskip("onnxscript")
+F = torch.nn.functional
+
+pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
+
+
+class Formula(torch.nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.forward = function
+
+
+def tied(x):
+    """Whole numbers, through which a gradient passes."""
+    return x.round() + (x - x.detach())
+
+
+def counts(x):
+    return (x[:, 0, 0] > 0).long() * 2 + (x[:, 0, 1] > 0)
+
+
+def bags(x, **options):
+    ids = torch.tensor([1, 0, 1, 3, 2, 2])
+    return F.embedding_bag(ids, x.flatten(0, 1), torch.tensor([0, 3, 3, 5]), **options)
+
+
+FORMULAS = {
+    "a product along the batch": lambda x: x.relu().cumprod(0) + x.cumprod(-1),
+    "distances": lambda x: torch.cdist(x, x) + torch.cdist(x, x.flip(0), p=1),
+    "distances of many points": lambda x: torch.cdist(*[tied(x).repeat(1, 7, 1)] * 2),
+    "uneven windows": lambda x: F.adaptive_max_pool2d(tied(x), (3, 4)),
+    "one window": lambda x: F.adaptive_max_pool1d(x, 1),
+    "windows in a volume": lambda x: F.adaptive_avg_pool3d(x[None], (1, 3, 2)),
+    "samples of a volume": lambda x: F.grid_sample(
+        x[None, None], x[None, None, ..., :3] / 3, align_corners=False
+    ),
+    "bags with padding": lambda x: bags(x, mode="mean", padding_idx=0),
+    "bags with an end": lambda x: bags(x, mode="max", include_last_offset=True),
+    "a selection": lambda x: x.masked_select(x[0] > 0),
+    "repeats": lambda x: x.repeat_interleave(counts(x), 0),
+    "a stable order": lambda x: x.gather(2, x.round().argsort(stable=True, descending=True)),
+    "medians": lambda x: x.median(0).values + x.median() + x.kthvalue(2, 0).values,
+    "the larger of a number and NaN": lambda x: x.fmax(x.flip(1).masked_fill(x > 0, math.nan)),
+    "the largest of all": lambda x: x.amax() + x.amin(keepdim=True),
+    "an unread addend": lambda x: torch.baddbmm(torch.full([4], math.nan), x, x.mT, beta=0),
+    "a repeated index": lambda x: x.index_fill(1, torch.tensor([2, 0, 2]), x.mean()),
+    "the logit of NaN": lambda x: x.masked_fill(x > 1, math.nan).logit(0.1).isnan() * x,
+    "extremes of NaN and of flags": lambda x: (
+        x.masked_fill(x > 1, math.nan).min(dim=2, keepdim=True).values.isnan() * x
+        + (x > 1).max(0).values
+    ),
+    "sinc at zero": lambda x: tied(x / 2).div(3).sinc(),
+    "the first of equal maxima": lambda x: tied(x).max(1).values,
+}
+
+
+@pytest.mark.parametrize("function", FORMULAS.values(), ids=FORMULAS)
+def test_values_and_gradients_at_any_batch_size(function):
+    def results(module, x):
+        y = module(x)
+        return y, torch.autograd.grad(y.sin().sum(), x)
+
+    torch.manual_seed(0)
+    compiled = tenon.torch.compile(Formula(function), torch.ones(3, 4, 6), backend="trt-sim")
+    for batch in (3, 6):
+        x = torch.randn(batch, 4, 6, requires_grad=True)
+        torch.testing.assert_close(results(compiled, x), results(function, x), atol=1e-4, rtol=1e-4)
