@@ -31,7 +31,9 @@ SHORTEST = 1000
 
 
 def weight(x: Tensor, number: int) -> Tensor:
-    return x.builder.weight(f"w{number}", np.full((WIDTH, WIDTH), 1 + number, np.float32))
+    """Each fits f16, and differs from the others there too, so that no two products merge."""
+    values = np.random.default_rng(number).random((WIDTH, WIDTH), np.float32)
+    return x.builder.weight(f"w{number}", values)
 
 
 def chain(x: Tensor, ops: int) -> Tensor:
