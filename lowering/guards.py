@@ -21,7 +21,7 @@ from tenon.dialects.trt.pointwise import ElementwiseLayer, SelectLayer
 from tenon.dialects.types import dims_of, tensor_type
 from tenon.lowering.value_ranges import value_range
 from tenon.transforms.editing import redirect
-from tenon.transforms.wide_ops import parked_readers
+from tenon.transforms.wide_ops import move_all_readers
 
 STATUS_OUTPUT = "tenon.status"
 
@@ -135,7 +135,5 @@ def _add_status_result(op: Operation, position: int) -> SSAValue:
     op.set_results(OpResult(type, op, index) for index, type in enumerate(types))
     kept = list(op.results)
     status = kept.pop(position)
-    with parked_readers(old):
-        for before, after in zip(old, kept, strict=True):
-            before.replace_all_uses_with(after)
+    move_all_readers(old, kept)
     return status

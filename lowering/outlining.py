@@ -17,7 +17,7 @@ from tenon.dialects.functions import (
 from tenon.dialects.tenon.constants import DataOp, DimsOp
 from tenon.lowering.guards import STATUS_OUTPUT
 from tenon.lowering.shape_inputs import SHAPE_LAYER, is_shape_input
-from tenon.transforms.wide_ops import parked_readers
+from tenon.transforms.wide_ops import move_all_readers
 
 ENGINE = "trt.engine"
 """Marks a function that holds only layers, and becomes one engine."""
@@ -67,9 +67,7 @@ def outline(layers: list[Operation], name: str, caller: FuncOp) -> tuple[FuncOp,
     Rewriter.insert_op(engine, InsertPoint.before(caller))
     call = CallOp(name, arguments, [result.type for result in results])
     Rewriter.insert_op(call, InsertPoint.before(layers[0]))
-    with parked_readers(results):
-        for result, returned in zip(results, call.results, strict=True):
-            result.replace_all_uses_with(returned)
+    move_all_readers(results, call.results)
     _erase_with_readers(layers)
     return engine, call
 

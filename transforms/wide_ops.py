@@ -1,6 +1,6 @@
 """xDSL copies all of an op's operands to change one, so changing each in turn is quadratic."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
 from xdsl.dialects.func import ReturnOp
@@ -43,5 +43,10 @@ def parked_readers(values: Iterable[SSAValue]) -> AbstractContextManager[object]
 
 
 def move_readers(old: SSAValue, new: SSAValue) -> None:
-    with parked_readers([old]):
-        old.replace_all_uses_with(new)
+    move_all_readers([old], [new])
+
+
+def move_all_readers(old: Sequence[SSAValue], new: Sequence[SSAValue]) -> None:
+    with parked_readers(old):
+        for before, after in zip(old, new, strict=True):
+            before.replace_all_uses_with(after)
