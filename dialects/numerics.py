@@ -1,7 +1,7 @@
 """NumPy functions that ops of both dialects mean."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 
 import numpy as np
@@ -10,6 +10,7 @@ from tenon.dialects.dtypes import F32, FLOATS, Array, extremes, widened
 from tenon.dialects.errors import TenonError
 
 _BLOCK = 1 << 15
+_FEW_BRANCHES = 2048
 _ATANH_OF_ERF = (
     1.41894121e-07,
     -5.66903578e-06,
@@ -62,12 +63,26 @@ def silu(x: Array) -> Array:
     return x * sigmoid(x)
 
 
+@_in_blocks
 def softplus(x: Array) -> Array:
-    return np.logaddexp(x, 0)
+    return relu(x) + np.log1p(np.exp(-np.abs(x)))
 
 
 def relu(x: Array) -> Array:
-    return np.maximum(x, x.dtype.type(0))
+    # NumPy's maximum is vectorized only between two arrays.
+    return np.maximum(x, np.zeros(x.shape[-2 if x.ndim > 2 else -1 :], x.dtype))
+
+
+def select(condition: Array, on_true: Array, on_false: Array) -> Array:
+    """By arithmetic on the bits, since `np.where` branches on each element, and guesses wrong."""
+    if condition.size < _FEW_BRANCHES:
+        return np.where(condition, on_true, on_false)
+    bits = np.dtype(f"u{on_true.itemsize}")
+    result = np.empty(np.broadcast(condition, on_true, on_false).shape, bits)
+    np.bitwise_xor(on_true.view(bits), on_false.view(bits), out=result)
+    result *= condition
+    result ^= on_false.view(bits)
+    return result.view(on_true.dtype)
 
 
 @_in_blocks
@@ -155,10 +170,14 @@ def matmul(lhs: Array, rhs: Array, transpose_lhs: bool, transpose_rhs: bool) -> 
 
 
 def check_indices(indices: Array, size: int, allow_negative: bool = True) -> None:
-    if indices.size:
-        for index in (indices.min(), indices.max()):
-            if not (-size if allow_negative else 0) <= index < size:
-                raise TenonError(f"index {index} is out of range for an axis of size {size}")
+    ends = (indices.min(), indices.max()) if indices.size > 1 else indices.flat
+    _check_ends(ends, -size if allow_negative else 0, size)
+
+
+def _check_ends(ends: Iterable[int], lowest: int, size: int) -> None:
+    for index in ends:
+        if not lowest <= index < size:
+            raise TenonError(f"index {index} is out of range for an axis of size {size}")
 
 
 def index_tuple(data: Array, indices: Array, allow_negative: bool = True) -> tuple[Array, ...]:
@@ -185,7 +204,7 @@ def strided_window(start: int, size: int, step: int, length: int) -> slice | Arr
     if size == 0:
         return slice(0, 0)
     last = start + (size - 1) * step
-    check_indices(np.array([start, last]), length, allow_negative=False)
+    _check_ends(sorted((start, last)), 0, length)
     if step == 0:
         return np.full(size, start)
     stop = last + (1 if step > 0 else -1)

@@ -9,7 +9,7 @@ from xdsl.ir import Operation, SSAValue
 from tenon.dialects.base import TensorOp
 from tenon.dialects.dims import Read, leaves
 from tenon.dialects.dtypes import F32, F64, Array
-from tenon.dialects.tenon.constants import DimsOp
+from tenon.dialects.tenon.constants import DataOp, DimsOp
 from tenon.dialects.tenon.matmul import MatMulOp
 from tenon.dialects.tenon.reshapes import DynamicReshapeOp, ReshapeOp
 from tenon.dialects.tenon.unary import ElementwiseOp
@@ -21,6 +21,9 @@ T = TypeVar("T")
 
 def kernel_for(op: TensorOp, spent: Collection[SSAValue] = ()) -> Kernel:
     """The kernel may overwrite an operand that is `spent`, if no other value shares its memory."""
+    if isinstance(op, DataOp) and op.data.key is None:
+        inline = op.data.array
+        return lambda _: [inline]
     if isinstance(op, DimsOp):
         return _dims_kernel(op)
     if isinstance(op, ReshapeOp | DynamicReshapeOp):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import tenon
+from tenon.dialects import numerics
 from tenon.dialects.control_flow import loop
 from tenon.dialects.dtypes import I64
 from tenon.dialects.functions import entry_function
@@ -90,3 +91,21 @@ def test_erf_in_f32_is_accurate_from_zero_to_infinity():
     x = np.array([*magnitudes, *-magnitudes, np.inf, -np.inf, np.nan], np.float32)
     module = tenon.trace(lambda x: {"y": x.apply(ErfOp)}, {"x": ("float32", ["n"])})
     np.testing.assert_allclose(run(module, x)[0], list(map(math.erf, x)), rtol=3e-7)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int8", "int64", "bool"])
+@pytest.mark.parametrize("shapes", [[(60, 50), (50,), ()], [(60, 50), (), (2, 1, 50)]])
+def test_a_large_select_keeps_every_bit(dtype, shapes):
+    rng = np.random.default_rng(0)
+    special = np.array([0.0, -0.0, 1, -3, *[np.nan, np.inf] * dtype.startswith("float")])
+    condition = (rng.random(shapes[0][::-1]) < 0.5).T
+    choices = [np.asarray(rng.choice(special, shape), dtype) for shape in shapes[1:]]
+    actual, expected = numerics.select(condition, *choices), np.where(condition, *choices)
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    assert actual.tobytes() == expected.tobytes()
+
+
+def test_softplus_is_accurate_in_both_tails():
+    x = np.array([*np.linspace(-80, 200, 40_000), -np.inf, np.inf, np.nan], np.float32)
+    with np.errstate(invalid="ignore"):
+        np.testing.assert_allclose(numerics.softplus(x), np.logaddexp(x, 0, dtype=float), 4e-7)

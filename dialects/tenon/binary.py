@@ -153,7 +153,7 @@ class SelectOp(ElementwiseOp):
 
     name = "tenon.select"
 
-    FUNCTION: ClassVar = np.where
+    FUNCTION: ClassVar = numerics.select
     ON_DIMS: ClassVar = lambda condition, *choices: dims.if_less(0, condition, *choices)
 
     condition = operand_def()

@@ -167,7 +167,7 @@ class SelectLayer(LayerOp):
         return selected_spec(check, self.condition, self.on_true, self.on_false)
 
     def evaluate(self, condition: Array, on_true: Array, on_false: Array) -> Array:
-        return np.where(condition, on_true, on_false)
+        return numerics.select(condition, on_true, on_false)
 
 
 @tensor_op
