@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from xdsl.dialects.builtin import TensorType
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Block, Operation, OpResult, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from tenon.dialects.base import TensorOp
@@ -15,6 +15,7 @@ from tenon.dialects.dims import Dim, Shape, is_named, minimum, names_in, unknown
 from tenon.dialects.dtypes import I64
 from tenon.dialects.errors import TenonError, UnsupportedError
 from tenon.dialects.locations import describe
+from tenon.dialects.scope import DimScope
 from tenon.dialects.tenon.control import (
     ANY_SIZE,
     COUNTER,
@@ -103,6 +104,26 @@ def row_shape(builder: TensorBuilder, dims: Shape) -> Tensor:
     """What is known of a row's shape at the builder's place, outside the loop."""
 
     return builder.dims([dim if is_known_here(builder, dim) else ANY_SIZE for dim in dims])
+
+
+def stack_rows(op: LoopOp, rows: Sequence[SSAValue], scope: DimScope) -> Sequence[OpResult]:
+    """Gives the loop a further result for each of these values of its body: its value in each trip.
+
+    The loop is changed in place so that it runs once. Stacks that nothing reads go again later.
+    """
+    before = TensorBuilder(InsertPoint.before(op), scope)
+    shapes = [row_shape(before, dims_of(row)).value for row in rows]
+    terminator, known = op.body.block.last_op, len(op.results)
+    assert terminator is not None
+    terminator.set_operands([*terminator.operands, *rows])
+    op.set_operands([*op.operands, *shapes])
+    specs = op.infer()[known:]
+    if known > len(op.carried):
+        trips = dims_of(op.results[-1])[0]
+        specs = [spec._replace(dims=(trips, *spec.dims[1:])) for spec in specs]
+    stacks = [OpResult(before.type_for(spec), op, i) for i, spec in enumerate(specs, known)]
+    op.set_results((*op.results, *stacks))
+    return stacks
 
 
 def is_known_here(builder: TensorBuilder, dim: Dim) -> bool:

@@ -12,7 +12,7 @@ from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
-from tenon.dialects.dims import Dim, Read, Shape, is_named
+from tenon.dialects.dims import Dim, Read, Shape, is_named, typical_size
 from tenon.dialects.dims.syntax import parse_dim, print_dim
 from tenon.dialects.dtypes import DType, dtype_name, to_dtype, to_element_type
 from tenon.dialects.errors import TenonError, UnsupportedError
@@ -146,3 +146,7 @@ def verify_encoding(type: Attribute) -> None:
 def with_axis(dims: Shape, axis: int, *sizes: Dim) -> Shape:
     """`dims` with one axis replaced by any number of sizes."""
     return (*dims[:axis], *sizes, *dims[axis + 1 :])
+
+
+def typical_bytes(value: SSAValue) -> int:
+    return typical_size(volume(dims_of(value))) * dtype_of(value).itemsize

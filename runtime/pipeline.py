@@ -28,7 +28,7 @@ from tenon.runtime.program import Program
 from tenon.runtime.ranges import checked_ranges
 from tenon.runtime.swapping import lift_weights
 from tenon.transforms.conditions import assume_ranges
-from tenon.transforms.pipeline import OptimizePass, SpeedPass
+from tenon.transforms.pipeline import OptimizePass, SpeedPass, speed_up_for_numpy
 from tenon.transforms.precision import PrecisionPass
 
 
@@ -53,6 +53,8 @@ def prepare(
     passes: list[ModulePass] = [OptimizePass(freeze=True), narrowing, *[SpeedPass()] * lower]
     for module_pass in passes:
         module_pass.apply(Context(), module)
+    if not lower:
+        speed_up_for_numpy(function)
     if lower or require_full:
         PartitionPass(require_full).apply(Context(), module if lower else module.clone())
     if lower and precision == "f32":

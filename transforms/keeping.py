@@ -12,7 +12,7 @@ from tenon.dialects.tenon.attention import AttentionOp
 from tenon.dialects.tenon.control import ControlOp
 from tenon.dialects.tenon.convolution import FilteringOp
 from tenon.dialects.tenon.matmul import MatMulOp
-from tenon.dialects.types import dims_of, dtype_of, volume
+from tenon.dialects.types import dims_of, typical_bytes, volume
 from tenon.transforms.derivation import Derivation
 from tenon.transforms.selection import element_sources
 
@@ -78,11 +78,9 @@ def _moved_downstream(
     for value in keepable:
         if value in kept:
             match [result for op in readers.get(value, ()) for result in op.results]:
-                case [result] if result in allowed and _bytes(result) <= _bytes(value):
+                case [result] if result in allowed and typical_bytes(result) <= typical_bytes(
+                    value
+                ):
                     kept.remove(value)
                     kept.add(result)
     return kept
-
-
-def _bytes(value: SSAValue) -> int:
-    return typical_size(volume(dims_of(value))) * dtype_of(value).itemsize

@@ -2,12 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
-from xdsl.ir import Operation, OpResult, Region, SSAValue
-from xdsl.rewriter import InsertPoint
+from xdsl.ir import Operation, Region, SSAValue
 
 from tenon.dialects.base import inputs_of
 from tenon.dialects.builder import TensorBuilder
-from tenon.dialects.control_flow import Body, Replay, branch, loop, resized, row_shape
+from tenon.dialects.control_flow import Body, Replay, branch, loop, resized, stack_rows
 from tenon.dialects.dims import is_named
 from tenon.dialects.errors import UnsupportedError
 from tenon.dialects.locations import describe
@@ -61,7 +60,10 @@ def loop_(step: Step[LoopOp], *inputs: Tensor) -> list[Tensor | None]:
     split, first_outer = len(op.carried), len(op.operands)
     flows = _Flows(step, [tensor.value for tensor in inputs[first_outer:]])
     of_stacks, is_padded = step.cotangents[split:], _has_short_bound(op)
-    history = _padded_history(op, builder) if is_padded else _stack_carried(op, builder)
+    if is_padded:
+        history = _padded_history(op, builder)
+    else:
+        history = [builder[stack] for stack in stack_rows(op, op.carried, builder.scope)]
     trips = (history[0] if history else builder[op.results[-1]]).dims[0]
     summed = [builder[value] for value in flows.shared]
 
@@ -167,26 +169,6 @@ def _padded_history(op: LoopOp, builder: TensorBuilder) -> list[Tensor]:
 
     initial = [builder[value] for value in op.initial]
     return loop(builder[op.count], initial, trip, same_shapes=True)[len(initial) :]
-
-
-def _stack_carried(op: LoopOp, builder: TensorBuilder) -> list[Tensor]:
-    """Gives the loop a further result for each carried value: its value before each trip.
-
-    The loop is changed in place so that it runs once. Stacks that nothing reads go again later.
-    """
-    before = TensorBuilder(InsertPoint.before(op), builder.scope)
-    shapes = [row_shape(before, dims_of(argument)).value for argument in op.carried]
-    terminator, known = op.body.block.last_op, len(op.results)
-    assert terminator is not None
-    terminator.set_operands([*terminator.operands, *op.carried])
-    op.set_operands([*op.operands, *shapes])
-    specs = op.infer()[known:]
-    if known > len(op.carried):
-        trips = dims_of(op.results[-1])[0]
-        specs = [spec._replace(dims=(trips, *spec.dims[1:])) for spec in specs]
-    stacks = [OpResult(before.type_for(spec), op, i) for i, spec in enumerate(specs, known)]
-    op.set_results((*op.results, *stacks))
-    return [builder[stack] for stack in stacks]
 
 
 def _pull_back(

@@ -3,16 +3,23 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import reduce
+from heapq import heappop, heappush
 from itertools import accumulate
 from operator import add, itemgetter
+from typing import NamedTuple
 
-from tenon.dialects.dims import Dim, at_most
+from tenon.dialects.dims import Shape
 from tenon.dialects.tenon.binary import AddOp
 from tenon.dialects.tenon.movement import ConcatOp
+from tenon.dialects.tenon.reshapes import AnyReshapeOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import dims_of, static_shape
-from tenon.transforms.matching import operands_of, uniform_value
+from tenon.transforms.matching import operand_of, operands_of, sole_producer, uniform_value
+from tenon.transforms.patterns import PatternSet
 from tenon.transforms.speed.weights import SPEED, Dense
+
+PADDED_SUMS = PatternSet("tenon.transforms.speed")
+"""These state no new weight, so they serve NumPy too."""
 
 
 def _with_terms_joined(
@@ -64,10 +71,27 @@ def join_summed_products(op: AddOp, *terms: Tensor) -> Tensor | None:
 
 
 @SPEED.on(AddOp)
+@PADDED_SUMS.on(AddOp)
 def join_padded_parts(op: AddOp, *terms: Tensor) -> Tensor | None:
     """Tensors padded with zeros that do not overlap, as in the gradient of a split."""
 
     return _with_terms_joined(op, terms, _joined_axis, _overlaid)
+
+
+@SPEED.on(AddOp)
+@PADDED_SUMS.on(AddOp)
+def join_interleaved_parts(op: AddOp, *terms: Tensor) -> Tensor | None:
+    """Padded parts meet before they are reshaped, as in the gradient of `x[::2]` and `x[1::2]`."""
+
+    def kind(term: Tensor) -> Shape | None:
+        source = operand_of(term, AnyReshapeOp)
+        return source.dims if source and sole_producer(source, ConcatOp) else None
+
+    def join(reshaped: list[Tensor]) -> Tensor:
+        sources = (operands_of(term, AnyReshapeOp)[0] for term in reshaped)
+        return reduce(add, sources).reshape(reshaped[0].dims)
+
+    return _with_terms_joined(op, terms, kind, join)
 
 
 def _joined_axis(term: Tensor) -> int | None:
@@ -78,18 +102,40 @@ def _joined_axis(term: Tensor) -> int | None:
     return None if sizes is None else op.axis
 
 
+class _Piece(NamedTuple):
+    start: int
+    end: int
+    tensor: Tensor
+
+
 def _overlaid(padded: list[Tensor]) -> Tensor | None:
     whole, axis = padded[0], _joined_axis(padded[0]) or 0
-    placed = []
+    pieces: list[_Piece] = []
     for term in padded:
-        pieces = operands_of(term, ConcatOp)
-        starts = accumulate(static_shape(piece.dims[axis] for piece in pieces) or (), initial=0)
-        placed += [p for p in zip(starts, pieces, strict=False) if uniform_value(p[1]) != 0]
-    parts: list[Tensor] = []
-    end: Dim = 0
-    for start, piece in sorted(placed, key=itemgetter(0)):
-        if not at_most(end, start):
-            return None
-        parts.append(piece.pad(axis, start - end, 0))
-        end = start + piece.dims[axis]
-    return whole.builder.concat(parts, axis).pad(axis, 0, whole.dims[axis] - end) if parts else None
+        parts = operands_of(term, ConcatOp)
+        bounds = list(accumulate(static_shape(part.dims[axis] for part in parts) or (), initial=0))
+        pieces += (
+            p for p in map(_Piece, bounds, bounds[1:], parts) if uniform_value(p.tensor) != 0
+        )
+    if not 0 < len(layers := _layers(pieces)) < len(padded):
+        return None
+
+    def joined(layer: list[_Piece]) -> Tensor:
+        ends = [0, *(piece.end for piece in layer)]
+        parts = [p.tensor.pad(axis, p.start - end, 0) for p, end in zip(layer, ends, strict=False)]
+        return whole.builder.concat(parts, axis).pad(axis, 0, whole.dims[axis] - ends[-1])
+
+    return reduce(add, map(joined, layers))
+
+
+def _layers(pieces: list[_Piece]) -> list[list[_Piece]]:
+    """As few lists as can be, in each of which no pieces overlap."""
+    layers: list[list[_Piece]] = []
+    ends: list[tuple[int, int]] = []
+    for piece in sorted(pieces, key=itemgetter(0, 1)):
+        number = heappop(ends)[1] if ends and ends[0][0] <= piece.start else len(layers)
+        if number == len(layers):
+            layers.append([])
+        layers[number].append(piece)
+        heappush(ends, (piece.end, number))
+    return layers

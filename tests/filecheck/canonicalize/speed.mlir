@@ -102,3 +102,19 @@ func.func @join_padded_parts(%x: tensor<3xf32>, %y: tensor<2xf32>) -> tensor<5xf
   %8 = tenon.add %3, %7 : (tensor<5xf32>, tensor<5xf32>) -> tensor<5xf32>
   return %8 : tensor<5xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @join_interleaved_parts(
+// CHECK-NEXT: %0 = tenon.concat %x, %y axis = 1
+// CHECK-NEXT: %1 = tenon.reshape %0 target = [4]
+// CHECK-NEXT: return %1 :
+func.func @join_interleaved_parts(%x: tensor<2x1xf32>, %y: tensor<2x1xf32>) -> tensor<4xf32> {
+  %0 = tenon.constant data = <[0.0, 0.0] : tensor<2x1xf32>> : () -> tensor<2x1xf32>
+  %1 = tenon.concat %x, %0 axis = 1 : (tensor<2x1xf32>, tensor<2x1xf32>) -> tensor<2x2xf32>
+  %2 = tenon.reshape %1 target = [4] : (tensor<2x2xf32>) -> tensor<4xf32>
+  %3 = tenon.concat %0, %y axis = 1 : (tensor<2x1xf32>, tensor<2x1xf32>) -> tensor<2x2xf32>
+  %4 = tenon.reshape %3 target = [4] : (tensor<2x2xf32>) -> tensor<4xf32>
+  %5 = tenon.add %2, %4 : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+  return %5 : tensor<4xf32>
+}
