@@ -85,9 +85,8 @@ def pool(data: Array, window: Window, kind: str) -> Array:
     data = widened(data)
     combine = np.maximum if kind == "max" else np.add
     data = _padded(data, window, neutral(kind, data.dtype))
-    for axis, slide in enumerate(window):
-        one_axis = Window(slide if i == axis else Slide(1) for i in range(len(window)))
-        windows = _windows(data, one_axis)
+    for axis in range(len(window)):
+        windows = _windows(data, window.along(axis))
         taps = np.moveaxis(windows, 2 + axis, 0).squeeze(tuple(range(3, 2 + len(window))))
         # NumPy's own reduction is slow along a short axis.
         data = reduce(combine, taps) if len(taps) <= SHORT_AXIS else combine.reduce(taps)

@@ -69,6 +69,10 @@ class Window(tuple[Slide, ...]):
     def unpadded(self) -> Window:
         return Window(slide.unpadded() for slide in self)
 
+    def along(self, axis: int) -> Window:
+        """Slides along one spatial axis, and leaves the others as they are."""
+        return Window(slide if i == axis else Slide(1) for i, slide in enumerate(self))
+
     def slack(self, counts: Shape, sizes: Shape) -> Shape:
         """How much of each padded axis is left after its last window."""
         return tuple(size - end for size, end in zip(sizes, self.extents(counts), strict=True))

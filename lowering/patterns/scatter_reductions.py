@@ -130,11 +130,17 @@ def _grouped(reduction: _Reduction, data: Tensor, tuples: Array, updates: Tensor
         slots = np.arange(lengths[chosen].max())
         table = np.where(slots < lengths[chosen, None], starts[chosen, None] + slots, -1)
         source = padded if (table < 0).any() else updates
-        totals.append(reduction.along(source.gather(builder.constant(members[table]), 0), 1))
-    places = builder.constant(targets[np.argsort(classes, kind="stable")])
+        groups = source.gather(builder.constant(members[table]), 0)
+        totals.append(reduction.along(groups, 1) if size_class else groups.squeeze(1))
+    joined, order = builder.concat(totals, 0), np.argsort(classes, kind="stable")
+    sizes = data.dims[: tuples.shape[1]]
+    if len(targets) == volume(sizes) and ((targets >= 0) & (targets < sizes)).all():
+        # Every row has an update, as in the gradient of a padding or a permutation.
+        rows = joined.gather(builder.constant(np.argsort(order)), 0) if totals[1:] else joined
+        return reduction.combine(data, rows.reshape(data.dims))
+    places = builder.constant(targets[order])
     present = data.apply(GatherNDOp, places)
-    combined = reduction.combine(present, builder.concat(totals, 0).reshape(present.dims))
-    return data.apply(ScatterNDOp, places, combined)
+    return data.apply(ScatterNDOp, places, reduction.combine(present, joined.reshape(present.dims)))
 
 
 def _masked_totals(reduction: _Reduction, belongs: Tensor, updates: Tensor) -> Tensor:

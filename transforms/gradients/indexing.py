@@ -24,7 +24,13 @@ def scatter_slices(
 
 @GRADIENTS.on(GatherOp)
 def gather(step: Step[GatherOp], data: Tensor, indices: Tensor) -> Tensor:
-    return scatter_slices(step.cotangent, indices, data, step.op.axis, indices.rank > 0)
+    axis, known = step.op.axis, None if indices.rank else indices.constant
+    length = data.dims[axis]
+    if known is not None and isinstance(length, int) and -length <= int(known) < length:
+        # Unlike scatters, the padded parts of `x[0]`, `x[1]` and so on join into one tensor.
+        position = int(known) % length
+        return step.cotangent.unsqueeze(axis).pad(axis, position, length - 1 - position)
+    return scatter_slices(step.cotangent, indices, data, axis, indices.rank > 0)
 
 
 @GRADIENTS.on(GatherElementsOp)

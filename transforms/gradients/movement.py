@@ -5,7 +5,8 @@ from itertools import accumulate
 import numpy as np
 
 from tenon.dialects.base import TensorOp
-from tenon.dialects.dims import can_equal, clamp
+from tenon.dialects.dims import Dim, can_equal, clamp
+from tenon.dialects.spatial.sliding import reframed
 from tenon.dialects.tenon.autodiff import StopGradientOp
 from tenon.dialects.tenon.broadcasts import (
     BroadcastToLikeOp,
@@ -18,8 +19,12 @@ from tenon.dialects.tenon.movement import ConcatOp, IdentityOp, SliceOp, Transpo
 from tenon.dialects.tenon.reshapes import DynamicReshapeOp, ReshapeLikeOp, ReshapeOp
 from tenon.dialects.tenon.shapes import IotaOp, ShapeOfOp, SizeOp
 from tenon.dialects.tensor import Tensor
+from tenon.dialects.types import with_axis
 from tenon.transforms.backward import GRADIENTS, Step, inactive
 from tenon.transforms.gradients.indexing import scatter_slices
+
+_MOST_INTERLEAVED = 16
+"""The zeros after the last element are made and then cut off, so a stride must not be huge."""
 
 inactive(ConstantOp, WeightOp, DimsOp, IotaOp, ShapeOfOp, SizeOp, StopGradientOp)
 
@@ -53,14 +58,24 @@ def transpose(step: Step[TransposeOp], data: Tensor) -> Tensor:
 def slice_(step: Step[SliceOp], data: Tensor, window: Tensor) -> Tensor:
     axis, cotangent = step.op.axis, step.cotangent
     start, size, stride = step.op.bounds()
-    if stride == -1:
-        cotangent, start, stride = cotangent.flip(axis), start - size + 1, 1
+    if isinstance(stride, int) and -_MOST_INTERLEAVED <= stride < 0:
+        cotangent, start, stride = cotangent.flip(axis), start + (size - 1) * stride, -stride
     if stride == 1:
         # An empty slice may start anywhere.
         before = clamp(start, 0, data.dims[axis] - size)
         return cotangent.pad(axis, before, data.dims[axis] - size - before)
+    if isinstance(stride, int) and 1 < stride <= _MOST_INTERLEAVED:
+        return _interleaved(cotangent, axis, start, stride, data.dims[axis])
     positions = step.builder.iota(size) * stride + start
     return scatter_slices(cotangent, positions, data, axis, may_repeat=can_equal(stride, 0))
+
+
+def _interleaved(part: Tensor, axis: int, start: Dim, stride: int, length: Dim) -> Tensor:
+    """With zeros between the elements, so that the parts of `x[::2]` and `x[1::2]` can join."""
+    phase = start % stride if isinstance(start, int) else 0
+    spread = part.unsqueeze(axis + 1).pad(axis + 1, phase, stride - 1 - phase)
+    flat = spread.reshape(with_axis(part.dims, axis, part.dims[axis] * stride))
+    return reframed(flat, axis, clamp(start - phase, 0, length), length)
 
 
 @GRADIENTS.on(ConcatOp)

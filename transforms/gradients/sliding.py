@@ -5,7 +5,7 @@ from tenon.dialects.spatial import sliding
 from tenon.dialects.spatial.window import Window
 from tenon.dialects.tenon.convolution import ConvOp, ConvTransposeOp
 from tenon.dialects.tenon.matmul import MatMulOp
-from tenon.dialects.tenon.windows import FoldOp, PoolOp, UnfoldOp
+from tenon.dialects.tenon.windows import FoldOp, UnfoldOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import volume
 from tenon.transforms.backward import GRADIENTS, Step
@@ -60,18 +60,3 @@ def unfold(step: Step[UnfoldOp], data: Tensor, kernel: Tensor) -> Tensor:
 @GRADIENTS.on(FoldOp)
 def fold(step: Step[FoldOp], data: Tensor, sizes: Tensor) -> Tensor:
     return sliding.unfold(step.cotangent, step.op.own_window())
-
-
-@GRADIENTS.on(PoolOp)
-def pool(step: Step[PoolOp], data: Tensor, kernel: Tensor) -> Tensor:
-    window = step.op.window(kernel.elements or ())
-    cotangent = step.cotangent.unsqueeze(*sliding.spatial_axes(data))
-    if step.op.kind == "max":
-        # As in PyTorch, the first of several equal maxima takes the whole cotangent.
-        numbers = sliding.numbered_positions(data)
-        chosen = sliding.locate_maxima(data, numbers, step.result, window)
-        shares = sliding.unfold(numbers, window).equals(chosen).where(cotangent, 0)
-    else:
-        dims = [*data.dims[:2], *window.kernel, *step.cotangent.dims[2:]]
-        shares = (cotangent / volume(window.kernel)).broadcast_to(dims)
-    return sliding.fold(shares, window, data.dims[2:])
