@@ -61,6 +61,10 @@ def is_single(tensor: Tensor) -> bool:
     return all(size == 1 for size in tensor.dims)
 
 
+def long_axes(dims: Shape) -> Shape:
+    return tuple(size for size in dims if size != 1)
+
+
 def before_broadcast(tensor: Tensor) -> Tensor:
     """What `tensor` repeats, if it is plain which axes are stretched, or else `tensor` itself."""
     if (source := operand_of(tensor, BroadcastToOp)) is None:

@@ -39,7 +39,7 @@ class OptimizePass(ModulePass):
 
 @dataclass(frozen=True)
 class SpeedPass(ModulePass):
-    """Rearranges the products and sums of an optimized module for TensorRT. It comes after `grad`."""
+    """Rearranges an optimized module's products and sums for TensorRT. It comes after `grad`."""
 
     name = "tenon-speed"
 

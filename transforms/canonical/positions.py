@@ -20,6 +20,7 @@ from tenon.dialects.types import volume, with_axis
 from tenon.transforms.matching import (
     before_broadcast,
     is_single,
+    long_axes,
     operand_of,
     operands_of,
     settled_dims,
@@ -63,7 +64,7 @@ def _derive(tensor: Tensor, depth: int) -> _Grid | None:
         case BroadcastToOp() if before_broadcast(tensor) is not tensor:
             grid = _grid(operands[0], depth)
             return grid and _Grid(grid.offset, grid.with_rank(len(dims)))
-        case AnyReshapeOp() if _long_axes(dims) == _long_axes(operands[0].dims):
+        case AnyReshapeOp() if long_axes(dims) == long_axes(operands[0].dims):
             if grid := _grid(operands[0], depth):
                 pairs = zip(grid.strides, operands[0].dims, strict=True)
                 strides = (stride for stride, size in pairs if size != 1)
@@ -82,10 +83,6 @@ def _constant_grid(array: np.ndarray) -> _Grid | None:
         return None
     steps = np.diff(array.ravel())
     return _Grid(int(array.flat[0]), (1,) * array.ndim) if (steps == 1).all() else None
-
-
-def _long_axes(dims: Shape) -> Shape:
-    return tuple(size for size in dims if size != 1)
 
 
 def _fits(dims: Shape, result: Shape) -> bool:

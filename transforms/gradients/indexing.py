@@ -3,9 +3,12 @@
 import operator
 from collections.abc import Sequence
 
+from tenon.dialects.dtypes import I64
 from tenon.dialects.tenon.indexing import GatherElementsOp, GatherNDOp, GatherOp, ScatterNDOp
 from tenon.dialects.tensor import Tensor
+from tenon.dialects.types import with_axis
 from tenon.transforms.backward import GRADIENTS, Step
+from tenon.transforms.distinct import are_all_distinct, are_distinct_along, are_distinct_tuples
 from tenon.transforms.gradients.reductions import products_of_others, shares_of_ties
 
 
@@ -30,18 +33,29 @@ def gather(step: Step[GatherOp], data: Tensor, indices: Tensor) -> Tensor:
         # Unlike scatters, the padded parts of `x[0]`, `x[1]` and so on join into one tensor.
         position = int(known) % length
         return step.cotangent.unsqueeze(axis).pad(axis, position, length - 1 - position)
-    return scatter_slices(step.cotangent, indices, data, axis, indices.rank > 0)
+    return scatter_slices(step.cotangent, indices, data, axis, not are_all_distinct(indices))
 
 
 @GRADIENTS.on(GatherElementsOp)
 def gather_elements(step: Step[GatherElementsOp], data: Tensor, indices: Tensor) -> Tensor:
-    tuples = indices.as_index_tuples(step.op.axis)
-    return data.full_like(0).apply(ScatterNDOp, tuples, step.cotangent, reduction="add")
+    axis = step.op.axis
+    if indices.dims == with_axis(data.dims, axis, 1):
+        # As in cross-entropy. A select fuses with the ops after it, and a scatter does not.
+        picked = indices.cast(I64)
+        picked = (picked < 0).where(picked + data.dims[axis], picked)
+        return step.builder.positions(data.dims, axis).equals(picked).where(step.cotangent, 0)
+    tuples = indices.as_index_tuples(axis)
+    return _scattered(step.cotangent, tuples, data, not are_distinct_along(indices, axis))
 
 
 @GRADIENTS.on(GatherNDOp)
 def gather_nd(step: Step[GatherNDOp], data: Tensor, indices: Tensor) -> Tensor:
-    return data.full_like(0).apply(ScatterNDOp, indices, step.cotangent, reduction="add")
+    return _scattered(step.cotangent, indices, data, not are_distinct_tuples(indices))
+
+
+def _scattered(updates: Tensor, tuples: Tensor, like: Tensor, may_repeat: bool) -> Tensor:
+    reduction = "add" if may_repeat else "none"
+    return like.full_like(0).apply(ScatterNDOp, tuples, updates, reduction=reduction)
 
 
 @GRADIENTS.on(ScatterNDOp)
