@@ -10,7 +10,8 @@ from tenon.dialects.dtypes import F32, FLOATS, Array, extremes, widened
 from tenon.dialects.errors import TenonError
 
 _BLOCK = 1 << 15
-_FEW_BRANCHES = 2048
+_FEW_ELEMENTS = 2048
+_SHORT_SUM = 8
 _ATANH_OF_ERF = (
     1.41894121e-07,
     -5.66903578e-06,
@@ -75,7 +76,7 @@ def relu(x: Array) -> Array:
 
 def select(condition: Array, on_true: Array, on_false: Array) -> Array:
     """By arithmetic on the bits, since `np.where` branches on each element, and guesses wrong."""
-    if condition.size < _FEW_BRANCHES:
+    if condition.size < _FEW_ELEMENTS:
         return np.where(condition, on_true, on_false)
     bits = np.dtype(f"u{on_true.itemsize}")
     result = np.empty(np.broadcast(condition, on_true, on_false).shape, bits)
@@ -106,7 +107,11 @@ def divide(lhs: Array, rhs: Array) -> Array:
 def power(base: Array, exponent: Array) -> Array:
     """A negative power of an integer rounds toward zero."""
     if base.dtype in FLOATS:
-        return np.power(base, exponent)
+        if exponent.size != 1 or not exponent.item().is_integer():
+            return np.power(base, exponent)
+        # NumPy's power is vectorized only for positive bases.
+        magnitude = np.power(np.abs(base), exponent)
+        return np.copysign(magnitude, base) if exponent.item() % 2 else magnitude
     magnitude = np.power(base, np.abs(exponent))
     return np.where((exponent < 0) & (np.abs(base) != 1), 0, magnitude)
 
@@ -119,10 +124,20 @@ def reduce(x: Array, kind: str, axes: tuple[int, ...], keepdims: bool) -> Array:
         return pick.reduce(x, axes, keepdims=keepdims, initial=initial)
     if kind == "prod":
         return np.multiply.reduce(x, axes, x.dtype, keepdims=keepdims)
-    total = np.add.reduce(x, axes, x.dtype, keepdims=keepdims)
+    total = _sum(x, axes, keepdims)
     if kind == "sum":
         return total
     return divide(total, np.array(math.prod(x.shape[axis] for axis in axes), x.dtype))
+
+
+def _sum(x: Array, axes: tuple[int, ...], keepdims: bool) -> Array:
+    """NumPy's own sum is slow along a short last axis, such as one of coordinates."""
+    if x.size > _FEW_ELEMENTS and axes == (x.ndim - 1,) and x.shape[-1] < _SHORT_SUM:
+        total = np.zeros(x.shape[:-1], x.dtype)
+        for column in np.moveaxis(x, -1, 0):
+            total += column
+        return total[..., None] if keepdims else total
+    return np.add.reduce(x, axes, x.dtype, keepdims=keepdims)
 
 
 def cumulative_sum(x: Array, axis: int, exclusive: bool, reverse: bool) -> Array:
@@ -186,6 +201,18 @@ def index_tuple(data: Array, indices: Array, allow_negative: bool = True) -> tup
     for column, size in zip(columns, data.shape, strict=False):
         check_indices(column, size, allow_negative)
     return columns
+
+
+def reduce_at(function: np.ufunc, target: Array, index: tuple[Array, ...], updates: Array) -> None:
+    """`function.at` on a contiguous target, in the one form that NumPy has a fast loop for."""
+    if not updates.size:
+        return
+    width = math.prod(target.shape[len(index) :])
+    starts = np.ravel_multi_index(index, target.shape[: len(index)], mode="wrap").ravel() * width
+    rows, offsets, step = updates.reshape(-1, width), np.arange(width), max(_BLOCK // width, 1)
+    for first in range(0, len(rows), step):
+        places = starts[first : first + step, None] + offsets
+        function.at(target.reshape(-1), places.ravel(), rows[first : first + step].ravel())
 
 
 def element_index(

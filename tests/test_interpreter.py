@@ -10,6 +10,7 @@ from tenon.dialects.control_flow import loop
 from tenon.dialects.dtypes import I64
 from tenon.dialects.functions import entry_function
 from tenon.dialects.locations import node_location
+from tenon.dialects.tenon.selection import leading_indices
 from tenon.dialects.tenon.unary import ErfOp
 from tenon.runtime.interpreter import Interpreter
 
@@ -109,3 +110,36 @@ def test_softplus_is_accurate_in_both_tails():
     x = np.array([*np.linspace(-80, 200, 40_000), -np.inf, np.inf, np.nan], np.float32)
     with np.errstate(invalid="ignore"):
         np.testing.assert_allclose(numerics.softplus(x), np.logaddexp(x, 0, dtype=float), 4e-7)
+
+
+@pytest.mark.parametrize("exponent", [-3, -2, 0, 3, 4, 0.5, 1e20, np.inf])
+def test_powers_of_negative_numbers(exponent):
+    x, exponent = np.float32([-2.5, -1, -0.0, 0, 3, -np.inf, np.nan]), np.float32([[exponent]])
+    with np.errstate(all="ignore"):
+        np.testing.assert_allclose(numerics.power(x, exponent), x**exponent, 2e-7, strict=True)
+
+
+@pytest.mark.parametrize("spread", [3, 10**6])
+@pytest.mark.parametrize("axis", [0, 2])
+def test_few_of_many_are_the_start_of_a_stable_sort(axis, spread):
+    x = np.random.default_rng(0).integers(0, spread, (100, 2, 90))
+    expected = (-x).argsort(axis, stable=True).take(range(5), axis)
+    np.testing.assert_array_equal(leading_indices(x, 5, axis, largest=True), expected)
+
+
+@pytest.mark.parametrize("width", [1, 7, 40_000])
+def test_a_scatter_adds_in_order_whatever_its_blocks(width):
+    rng = np.random.default_rng(0)
+    index = tuple(rng.integers(-3, 3, (2, 100_000 // width, 2)))
+    updates = rng.standard_normal((*index[0].shape, width), np.float32)
+    actual, expected = np.zeros((2, 3, 3, width), np.float32)
+    numerics.reduce_at(np.add, actual, index, updates)
+    np.add.at(expected, index, updates)
+    np.testing.assert_array_equal(actual, expected)
+
+
+@pytest.mark.parametrize("keepdims", [False, True])
+def test_many_short_sums(keepdims):
+    x = np.arange(3000).reshape(10, 100, 3)
+    expected = x.sum(2, keepdims=keepdims)
+    np.testing.assert_array_equal(numerics.reduce(x, "sum", (2,), keepdims), expected, strict=True)

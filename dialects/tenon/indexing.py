@@ -10,7 +10,7 @@ from tenon.dialects.base import RearrangingOp, TensorOp, tensor_op
 from tenon.dialects.checks import Check
 from tenon.dialects.dims import Shape
 from tenon.dialects.dtypes import ALL_DTYPES, INDICES, Array, widened
-from tenon.dialects.numerics import check_indices, element_index, index_tuple
+from tenon.dialects.numerics import check_indices, element_index, index_tuple, reduce_at
 from tenon.dialects.properties import choice_prop, int_prop
 from tenon.dialects.tenon.constants import elements_of
 from tenon.dialects.types import Spec, dims_of, dtype_of, rank_of, static_shape, with_axis
@@ -73,6 +73,8 @@ class GatherOp(AnyGatherOp):
 
     def evaluate(self, data: Array, indices: Array) -> Array:
         check_indices(indices, data.shape[self.axis])
+        if data.flags.c_contiguous:  # Any other, `take` would copy whole.
+            return data.take(indices, self.axis)
         return data[(slice(None),) * self.axis + (indices,)]
 
 
@@ -130,9 +132,9 @@ class ScatterNDOp(TensorOp):
         return scattered(check, self.data, self.updates, expected)
 
     def evaluate(self, data: Array, indices: Array, updates: Array) -> Array:
-        result, positions = np.array(widened(data)), index_tuple(data, indices)
+        result, positions = np.array(widened(data), order="C"), index_tuple(data, indices)
         if self.reduction == "none":
             result[positions] = updates
         else:
-            self.REDUCTIONS[self.reduction].at(result, positions, widened(updates))
+            reduce_at(self.REDUCTIONS[self.reduction], result, positions, widened(updates))
         return result

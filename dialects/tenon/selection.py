@@ -12,6 +12,9 @@ from tenon.dialects.properties import bool_prop, int_prop
 from tenon.dialects.tenon.constants import sizes_operand
 from tenon.dialects.types import Spec, dims_of, rank_of, with_axis
 
+_LEAST_SURPLUS = 16
+"""An axis must be this many times `k` long before a partition is faster than a sort."""
+
 
 @tensor_op
 class TopKOp(TensorOp):
@@ -52,7 +55,19 @@ def leading_indices(data: Array, count: int, axis: int, largest: bool) -> Array:
         keys = -keys if data.dtype in FLOATS else ~keys
     if count == 1:
         return keys.argmin(axis, keepdims=True)
+    if keys.size and 0 < count * _LEAST_SURPLUS <= keys.shape[axis]:
+        return np.moveaxis(_lowest_few(np.moveaxis(keys, axis, -1), count), -1, axis)
     return keys.argsort(axis, stable=True).take(range(count), axis)
+
+
+def _lowest_few(keys: Array, count: int) -> Array:
+    """The start of a stable sort along the last axis, found without sorting the rest."""
+    limit = np.partition(keys, count - 1)[..., count - 1 : count]
+    below, ties = keys < limit, keys == limit
+    if np.count_nonzero(below) + np.count_nonzero(ties) > limit.size * count:
+        ties &= ties.cumsum(-1) <= count - below.sum(-1, keepdims=True)
+    chosen = (np.flatnonzero(below | ties) % keys.shape[-1]).reshape(*keys.shape[:-1], count)
+    return np.take_along_axis(chosen, np.take_along_axis(keys, chosen, -1).argsort(stable=True), -1)
 
 
 @tensor_op
