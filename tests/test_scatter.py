@@ -7,6 +7,7 @@ import tenon
 from tenon.dialects.tenon.indexing import ScatterNDOp
 from tenon.dialects.types import dims_of, volume
 from tenon.lowering.passes import PartitionPass
+from tenon.lowering.patterns import scatter_reductions
 from tenon.optimizing import transformed
 
 ROWS, COUNT = 300, 2000
@@ -75,11 +76,23 @@ def test_builds(form, reduction, dtype):
     assert len(tenon.build(module, examples=[feed, smaller], require_full=True).engines) == 1
 
 
-@pytest.mark.parametrize("rows", [1, 15, 16, 17, 256])
-def test_every_number_of_digits_and_of_doublings(rows):
+@pytest.mark.parametrize("rows", [1, 15, 16, 17, 256, 70_000])
+def test_every_number_of_digits_and_of_levels(rows):
     run = tenon.compile(scatter_module("add", "int32", "rows", "count"), "trt-sim")
-    for count in (0, 1, 2, 3, 8, 9, 10, 700):
+    for count in (0, 1, 2, 7, 8, 9, 127, 128, 700, 17_000):
         assert_like_numpy(run, "add", scatter_feed("int32", rows, count))
+
+
+@pytest.mark.parametrize(("rows", "count"), [(4000, 100), (600, 900), (70_000, 20_000)])
+def test_fixed_sizes_leave_out_digits_and_levels(rows, count, monkeypatch):
+    monkeypatch.setattr(scatter_reductions, "MAX_DENSE_ELEMENTS", 0)
+    run = tenon.compile(scatter_module("add", "int32", rows, count), "trt-sim")
+    assert_like_numpy(run, "add", scatter_feed("int32", rows, count))
+
+
+def test_the_sorted_form_has_no_loop():
+    lowered = transformed(scatter_module("add", "float32", "rows", "count"), PartitionPass(True))
+    assert {"trt.cumulative", "trt.loop"} & {op.name for op in lowered.walk()} == {"trt.cumulative"}
 
 
 def test_a_small_row_is_not_lost_beside_a_huge_one():
@@ -96,15 +109,15 @@ def test_a_large_graph_needs_no_tensor_of_rows_times_updates(is_constant):
     module = scatter_module("add", "float32", rows, count, width, constant)
     lowered = transformed(module, PartitionPass(require_full=True))
     sizes = [volume(dims_of(result)) for op in lowered.walk() for result in op.results]
-    assert max(sizes) <= 2 * count * width
+    assert max(sizes) <= 9 * count * width
 
 
 def test_the_ranges_of_the_dims_pick_the_form():
     module = scatter_module("add", "float32", "rows", "count")
 
-    def has_loop(most):
+    def sorts(most):
         ranges = dict.fromkeys(("rows", "count"), (1, 8, most))
         lowered = tenon.compile(module, "trt-sim", dims=ranges).program.module
-        return any(op.name == "trt.loop" for op in lowered.walk())
+        return any(op.name == "trt.cumulative" for op in lowered.walk())
 
-    assert (has_loop(100), has_loop(100_000)) == (False, True)
+    assert (sorts(100), sorts(100_000)) == (False, True)

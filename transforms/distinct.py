@@ -1,6 +1,6 @@
 """Proves that indices do not repeat, so that a gather's gradient needs no sums.
 
-On TensorRT that is one scatter in place of a sort and a loop. See docs/scatter.md.
+On TensorRT that is one scatter in place of a sort. See docs/scatter.md.
 """
 
 from collections.abc import Sequence

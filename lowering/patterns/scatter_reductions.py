@@ -4,14 +4,14 @@ No form multiplies by a mask or subtracts running sums, so an update reaches onl
 be it NaN or huge.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
-from tenon.dialects.control_flow import loop
-from tenon.dialects.dims import Dim, Shape
+from tenon.dialects.dims import Dim, Shape, ceil_div
 from tenon.dialects.dims.conditions import Condition, Relation
 from tenon.dialects.dtypes import BOOL, F32, FLOATS, I32, I64, Array, DType, extremes
 from tenon.dialects.functions import enclosing_function
@@ -21,13 +21,16 @@ from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import volume
 from tenon.lowering.legalize import LOWERING
 from tenon.lowering.patterns.indexing import wrap_tuples
-from tenon.lowering.sorting import powers_below, sorting_order
+from tenon.lowering.sorting import sorting_order
 from tenon.transforms.conditions import Ledger
 
-MAX_DENSE_ELEMENTS = 1 << 22
+MAX_DENSE_ELEMENTS = 1 << 24
 """Every update is compared with every row only while that gives no more elements than this."""
 MAX_DENSE_FACTOR = 8
 """Or while it gives at most this many times the elements of the updates."""
+
+_BLOCK_SIZES = (8, 16, 128)
+"""With these and one block of the rest, the work is at most 12 times the size of the updates."""
 
 _PAIRWISE = {"add": AddOp, "mul": MulOp, "max": MaxOp, "min": MinOp}
 
@@ -52,6 +55,7 @@ class _Reduction:
         return updates.pad(0, 0, 1, self.identity(updates))
 
 
+_Bound: TypeAlias = Callable[[Dim, Dim], bool]
 _Form: TypeAlias = Callable[[_Reduction, Tensor, Tensor, Dim], Tensor]
 """Takes each update's row, the matrix of updates and the number of rows. Gives the rows' totals."""
 
@@ -93,7 +97,7 @@ def _form_for(op: ScatterNDOp, rows: Dim, count: Dim, width: Dim) -> _Form:
 
     if is_small(rows) and not at_most(count + 1, rows):
         return _masked_by_row
-    return _masked_by_update if is_small(count) else _sorted
+    return _masked_by_update if is_small(count) else partial(_sorted, at_most=at_most)
 
 
 def _flat_rows(tuples: Tensor, data: Tensor) -> Tensor:
@@ -160,28 +164,65 @@ def _masked_by_update(reduction: _Reduction, keys: Tensor, updates: Tensor, rows
     return totals.gather(_marked_positions(keys, is_last, rows, keys.dims[0]), 0)
 
 
-def _sorted(reduction: _Reduction, keys: Tensor, updates: Tensor, rows: Dim) -> Tensor:
-    """Sorts the updates by row, and scans each run of them in steps that double."""
+def _sorted(
+    reduction: _Reduction, keys: Tensor, updates: Tensor, rows: Dim, at_most: _Bound
+) -> Tensor:
+    """Sorts the updates by row, and totals each run of them.
+
+    No step depends on the values, so the host never waits for the GPU.
+    """
     builder, count = keys.builder, keys.dims[0]
-    # The padding sorts last, as a run of its own. So no loop ever sees an empty vector.
+    # The padding sorts last, as a run of its own. A row with no update reads that.
     keys = keys.pad(0, 0, 1, builder.scalar(rows, I64))
-    order, positions = sorting_order(keys, rows + 1), builder.iota(count + 1)
+    order = sorting_order(keys, rows + 1, at_most)
     keys = keys.gather(order, 0)
-    changes = keys.slice(0, 0, count) < keys.slice(0, 1, count)
-    first, last = (
-        _marked_positions(keys, changes.pad(0, *ends, True), rows + 1, count)
-        for ends in ((1, 0), (0, 1))
+    is_last = (keys.slice(0, 0, count) < keys.slice(0, 1, count)).pad(0, 0, 1, True)
+    ends = _marked_positions(keys, is_last, rows + 1, count).slice(0, 0, rows)
+    sizes = [
+        s for i, s in enumerate(_BLOCK_SIZES, 1) if not at_most(count + 1, volume(_BLOCK_SIZES[:i]))
+    ]
+    return _run_totals(reduction, keys, reduction.padded(updates), order, ends, sizes)
+
+
+def _run_totals(
+    reduction: _Reduction,
+    keys: Tensor,
+    items: Tensor,
+    order: Tensor,
+    ends: Tensor,
+    block_sizes: Sequence[int],
+) -> Tensor:
+    """For each of `ends`, the total of its key's items up to it. Key `i` is of item `order[i]`.
+
+    That is the total within its block, and a total of the blocks before, found in the same way.
+    """
+    builder, (length,) = keys.builder, keys.dims
+    blocks, size = (
+        (ceil_div(length, block_sizes[0]), block_sizes[0]) if block_sizes else (1, length)
     )
-    offsets = positions - first.gather(keys, 0)
-    distances, trips = powers_below(2, offsets.reduce("max") + 1)
+    # The last block is filled with repeats, which come after all that is read.
+    places = builder.iota(blocks * size).minimum(length - 1)
+    keys, items = keys.gather(places, 0), items.gather(order.gather(places, 0), 0)
+    totals = _totals_in_blocks(reduction, keys.reshape([blocks, size]), items)
+    if not block_sizes:
+        return totals.gather(ends, 0)
+    last_keys, last_totals = (tensor.slice(0, size - 1, blocks, size) for tensor in (keys, totals))
+    each = builder.iota(blocks)
+    carried = _run_totals(reduction, last_keys, last_totals, each, each, block_sizes[1:])
+    before = (ends / size - 1).maximum(0)
+    goes_on = (ends > size - 1) & last_keys.gather(before, 0).equals(keys.gather(ends, 0))
+    carry = goes_on.unsqueeze(1).where(carried.gather(before, 0), reduction.identity(items))
+    return reduction.combine(carry, totals.gather(ends, 0))
 
-    def reach_further(counter: Tensor, partial: Tensor) -> list[Tensor]:
-        distance = distances.gather(counter, 0)
-        sources = (offsets < distance).where(builder.scalar(count, I64), positions - distance)
-        return [reduction.combine(partial.gather(sources, 0), partial)]
 
-    (scanned,) = loop(trips, [reduction.padded(updates).gather(order, 0)], reach_further)
-    return scanned.gather(last.slice(0, 0, rows), 0)
+def _totals_in_blocks(reduction: _Reduction, keys: Tensor, items: Tensor) -> Tensor:
+    """Each item with those of its key before it. TensorRT never stores the masked tensor."""
+    (blocks, size), width = keys.dims, items.dims[1]
+    positions = keys.builder.iota(size)
+    belongs = keys.unsqueeze(2).equals(keys.unsqueeze(1)) & (positions < positions.unsqueeze(1) + 1)
+    members = items.reshape([blocks, 1, size, width])
+    terms = belongs.unsqueeze(3).where(members, reduction.identity(items))
+    return reduction.along(terms, 2).reshape(items.dims)
 
 
 def _marked_positions(keys: Tensor, is_marked: Tensor, rows: Dim, otherwise: Dim) -> Tensor:

@@ -52,9 +52,9 @@ func.func @a_small_scatter_selects_and_reduces(%x: tensor<4xf32>, %i: tensor<9x1
 }
 
 // CHECK-LABEL: @a_large_scatter_sorts_and_scans
-// CHECK: trt.loop
+// CHECK-NOT: trt.loop
 // CHECK: trt.cumulative
-// CHECK: trt.loop
+// CHECK-NOT: trt.loop
 // CHECK-NOT: tenon.scatter_nd
 func.func @a_large_scatter_sorts_and_scans(%x: tensor<?xf32>, %i: tensor<9000x1xi64>, %u: tensor<9000xf32>) -> tensor<?xf32> {
   %y = tenon.scatter_nd %x, %i, %u reduction = add : (tensor<?xf32>, tensor<9000x1xi64>, tensor<9000xf32>) -> tensor<?xf32>
