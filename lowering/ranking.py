@@ -14,12 +14,16 @@ MAX_COMPARED = 512
 """Up to this length, comparing all pairs in one kernel beats the many trips of a sorting loop."""
 
 
+def smallest_index(keys: Tensor, axis: int) -> Tensor:
+    """Along any axis, which stays with the size 1. No key may be NaN."""
+    is_least = keys.equals(keys.reduce("min", [axis], keepdims=True))
+    positions, last = keys.builder.positions(keys.dims, axis), keys.dims[axis] - 1
+    return is_least.where(positions, last).reduce("min", [axis], keepdims=True)
+
+
 def smallest_indices(keys: Tensor, count: Dim) -> Tensor:
     """The indices of the `count` smallest keys, in order. No key may be NaN."""
     length, most = keys.dims[1], bounds(count)[1]
-    if count == 1:
-        is_least = keys.equals(keys.reduce("min", [1], keepdims=True))
-        return is_least.where(keys.builder.iota(length), length - 1).reduce("min", [1], True)
     if not 0 < most <= MAX_TOP_K or at_most(length, maximum(count, MAX_COMPARED // 4)):
         return _sorted_order(keys).slice(1, 0, count)
     keys = keys.pad(1, 0, maximum(most - length, 0), extremes(keys.dtype)[1])

@@ -11,7 +11,7 @@ from tenon.dialects.tenon.unary import IsNanOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import volume
 from tenon.lowering.legalize import LOWERING
-from tenon.lowering.ranking import smallest_indices
+from tenon.lowering.ranking import smallest_index, smallest_indices
 
 
 @LOWERING.on(TopKOp)
@@ -20,10 +20,13 @@ def top_k(op: TopKOp, data: Tensor, counts: Tensor) -> list[Tensor]:
     keys = data.apply(IsNanOp).where(np.inf, data) if data.dtype in FLOATS else data
     if op.largest:
         keys = -keys if data.dtype in FLOATS else -1 - keys
-    keys = keys.move_axis(op.axis, -1)
-    *rows, length = keys.dims
-    found = smallest_indices(keys.reshape([volume(rows), length]), count)
-    indices = found.reshape([*rows, count]).move_axis(-1, op.axis)
+    if count == 1:
+        indices = smallest_index(keys, op.axis)
+    else:
+        keys = keys.move_axis(op.axis, -1)
+        *rows, length = keys.dims
+        found = smallest_indices(keys.reshape([volume(rows), length]), count)
+        indices = found.reshape([*rows, count]).move_axis(-1, op.axis)
     return [take_along(data, indices, op.axis), indices]
 
 
