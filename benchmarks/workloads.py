@@ -157,9 +157,11 @@ def resnet_grad_cam(batch):
             y = layers.relu(conv(f"{name}.b", layers.relu(conv(f"{name}.a", x)), stride))
             skip = conv(f"{name}.skip", x, stride) if f"{name}.skip.w" in values else x
             x = layers.relu(conv(f"{name}.c", y) + skip)
-        return dense(values, "head", (x + values["probe"]).mean((2, 3)))
+        logits = dense(values, "head", (x + values["probe"]).mean((2, 3)))
+        # The gradient of a linear score would be a constant, which needs no forward pass.
+        return (logits * logits).mean(1)
 
-    weights |= dense_weights("head", 2048, 1)
+    weights |= dense_weights("head", 2048, 1000)
     inputs = {"image": noise(batch, 3, 224, 224), "probe": np.zeros((batch, 2048, 7, 7), "f")}
     return Workload(model, inputs, ("probe",), weights=weights)
 
