@@ -19,6 +19,7 @@ from tenon.lowering.products import SplitProductsPass, WidenAccumulatorsPass
 from tenon.lowering.tensorrt_api import data_type, tensorrt
 from tenon.optimizing import transformed
 from tenon.runtime.pipeline import prepare
+from tenon.transforms.pipeline import SpeedPass
 
 
 def emit_network(
@@ -62,7 +63,7 @@ def _as_layers(module: ModuleOp, precision: str | None) -> ModuleOp:
         transformed(module), lower=False, precision=precision, require_full=False, swappable=False
     ).module
     exact = [SplitProductsPass()] if precision == "f32" else []
-    for module_pass in (LowerToTrtPass(), *exact, WidenAccumulatorsPass()):
+    for module_pass in (SpeedPass(), LowerToTrtPass(), *exact, WidenAccumulatorsPass()):
         module_pass.apply(Context(), module)
     for op in host_ops(entry_function(module)):
         raise TenonError(f"{describe(op)} cannot join a network: {host_reason(op)}")

@@ -6,8 +6,12 @@ from tenon.dialects.tensor import Tensor
 
 
 def expm1(x: Tensor) -> Tensor:
-    is_small, grown = x.apply(AbsOp) < 0.5, x.exp()
-    return is_small.where((x * 0.5).apply(TanhOp) * (grown + 1), grown - 1)
+    return (x.apply(AbsOp) < 0.5).where(expm1_below_zero(x), x.exp() - 1)
+
+
+def expm1_below_zero(x: Tensor) -> Tensor:
+    """With no select. Far from 0 its value stays accurate, but its gradient does not."""
+    return (x * 0.5).apply(TanhOp) * (x.exp() + 1)
 
 
 def log1p(x: Tensor) -> Tensor:

@@ -16,7 +16,7 @@ from tenon.runtime.interpreter import Interpreter
 from tenon.transforms.pipeline import OptimizePass, SpeedPass
 
 RNG = np.random.default_rng(0)
-INPUTS = {"x": ("float32", ["t", "n", 3]), "w": ("float32", [3, 3]), "h": ("float32", ["n", 3])}
+INPUTS = {"x": ("float32", ["t", "n", 4]), "w": ("float32", [4, 4]), "h": ("float32", ["n", 4])}
 
 
 def scanning(step, reverse=False, axis=0, trips=None):
@@ -45,12 +45,12 @@ def summing(row, w, h, total):
 
 
 def wide(row, w, h, total):
-    matrix = row.builder.weight("wide", RNG.standard_normal((3, 100), np.float32))
+    matrix = row.builder.weight("wide", RNG.standard_normal((4, 100), np.float32))
     return [h + (row @ matrix).exp().mean([1], keepdims=True), total]
 
 
 def own_weight(row, w, h, total):
-    return [h + row @ row.builder.weight("own", np.float32(np.tri(3))), total]
+    return [h + row @ row.builder.weight("own", np.float32(np.tri(4))), total]
 
 
 CASES = {
@@ -83,7 +83,7 @@ def test_products_left_in_each_loop(name):
 
 
 def feed_for(module, trips, batch):
-    shapes = {"x": (trips, batch, 3), "w": (3, 3), "h": (batch, 3), "grad_y": (batch, 3)}
+    shapes = {"x": (trips, batch, 4), "w": (4, 4), "h": (batch, 4), "grad_y": (batch, 4)}
     names = input_names(entry_function(module))
     return {name: RNG.standard_normal(shapes[name], np.float32) for name in names}
 

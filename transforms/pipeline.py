@@ -16,8 +16,7 @@ from tenon.transforms.grad import ExpandGradPass
 from tenon.transforms.speed.loops import batch_loop_products
 from tenon.transforms.speed.siblings import merge_siblings
 from tenon.transforms.speed.sums import PADDED_SUMS
-from tenon.transforms.speed.weights import SPEED
-from tenon.transforms.speed.widths import ALIGNMENT
+from tenon.transforms.speed.weights import LATE, SPEED
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class SpeedPass(ModulePass):
                 batch_loop_products(function)
                 canonicalize(function, SPEED)
                 merge_siblings(function)
-                canonicalize(function, ALIGNMENT)
+                canonicalize(function, LATE)
 
 
 def speed_up_for_numpy(function: FuncOp) -> None:

@@ -43,6 +43,17 @@ def cumsum(op: CumSumOp, data: Tensor) -> Tensor:
 
 
 @LOWERING.on(MatMulOp)
+def merge_batch_axes(op: MatMulOp, lhs: Tensor, rhs: Tensor) -> Tensor | None:
+    """TensorRT reads matrices transposed, with no copy, only along a single batch axis."""
+    batch = lhs.dims[:-2]
+    if len(batch) < 2 or batch != rhs.dims[:-2] or not (op.transpose_lhs or op.transpose_rhs):
+        return None
+    lhs, rhs = (x.reshape([volume(batch), *x.dims[-2:]]) for x in (lhs, rhs))
+    product = lhs.apply(MatMulOp, rhs, **op.plain_properties())
+    return product.reshape([*batch, *product.dims[1:]])
+
+
+@LOWERING.on(MatMulOp)
 def matmul(op: MatMulOp, lhs: Tensor, rhs: Tensor) -> Tensor | None:
     if lhs.dtype in INTEGERS:
         return None

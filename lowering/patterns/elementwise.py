@@ -98,8 +98,8 @@ def softplus(op: unary.SoftplusOp, x: Tensor) -> Tensor:
     """TensorRT documents its own as `log(exp(x) + 1)`, which overflows."""
     small = (-x.apply(unary.AbsOp)).exp()
     rounded = small + 1
-    # log1p: the quotient undoes the rounding of the sum.
-    logarithm = rounded.equals(1).where(small, rounded.log() * (small / (rounded - 1)))
+    # log1p: the quotient undoes the rounding of the sum. A select would not fuse with a product.
+    logarithm = rounded.log() + (small - (rounded - 1)) / rounded
     return x.apply(unary.ReluOp) + logarithm
 
 

@@ -43,4 +43,4 @@ def rms_norm(step: Step[RmsNormOp], data: Tensor) -> Tensor:
 @GRADIENTS.on(SiluOp)
 def silu(step: Step[SiluOp], x: Tensor) -> Tensor:
     gate = x.apply(SigmoidOp)
-    return step.cotangent * (gate + step.result * (1 - gate))
+    return step.cotangent * (gate * (1 + x * (1 - gate)))

@@ -11,6 +11,8 @@ from tenon.transforms.matching import operands_of
 from tenon.transforms.patterns import PatternSet
 
 SPEED = PatternSet("tenon.transforms.speed")
+LATE = PatternSet("tenon.transforms.speed")
+"""These come after sibling products have merged, and hide what the others look for."""
 
 _DEEPEST_FORMULA = 5
 _MOST_OPERANDS = 8

@@ -1,9 +1,10 @@
 """Activations. At a kink, each has the gradient that PyTorch gives."""
 
 from tenon.dialects.decompositions import scaled
-from tenon.dialects.formulas import expm1
+from tenon.dialects.formulas import expm1, expm1_below_zero
+from tenon.dialects.tenon.autodiff import StopGradientOp
 from tenon.dialects.tenon.normalization import LogSoftmaxOp, SoftmaxOp
-from tenon.dialects.tenon.unary import AbsOp, GeluOp, SigmoidOp, SoftplusOp, TanhOp
+from tenon.dialects.tenon.unary import AbsOp, GeluOp, ReluOp, SigmoidOp, SoftplusOp, TanhOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import volume
 from tenon.formats.onnx_import.axes import fixed_axis
@@ -18,12 +19,19 @@ def leaky_relu(node: Node, x: Tensor, slope: Tensor | None = None) -> Tensor:
 
 @converts("Elu", "Selu", "Celu")
 def elu(node: Node, x: Tensor) -> Tensor:
-    alpha, is_positive = node["alpha"], x > 0
+    alpha, is_celu = node["alpha"], node.op_type == "Celu"
     # The exponential must not see large inputs: its gradient would be 0 times infinity.
-    negative = is_positive.where(0, x)
-    exponent = negative / alpha if node.op_type == "Celu" else negative
-    result = is_positive.where(x, scaled(expm1(exponent), alpha))
+    negative = (x > 0).where(0, x)
+    exponent = negative / alpha if is_celu else negative
+    curve = expm1(exponent) if is_celu and alpha < 0 else _decay(exponent)
+    result = x.apply(ReluOp) + scaled(curve, alpha)
     return result * node["gamma"] if node.op_type == "Selu" else result
+
+
+def _decay(x: Tensor) -> Tensor:
+    """`expm1` below 0, with the gradient of `exp` and with no select, so that TensorRT fuses it."""
+    power = x.exp()
+    return expm1_below_zero(x).apply(StopGradientOp) + (power - power.apply(StopGradientOp))
 
 
 @converts("ThresholdedRelu")

@@ -43,10 +43,11 @@ func.func @rms_norm(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {
 // CHECK-NEXT: %2 = tenon.sigmoid %x
 // CHECK-NEXT: %3 = tenon.constant data = <[1.0] : tensor<f32>>
 // CHECK-NEXT: %4 = tenon.sub %3, %2
-// CHECK-NEXT: %5 = tenon.mul %1, %4
-// CHECK-NEXT: %6 = tenon.add %2, %5
-// CHECK-NEXT: %7 = tenon.mul %0, %6
-// CHECK-NEXT: return %1, %7 :
+// CHECK-NEXT: %5 = tenon.mul %x, %4
+// CHECK-NEXT: %6 = tenon.add %5, %3
+// CHECK-NEXT: %7 = tenon.mul %2, %6
+// CHECK-NEXT: %8 = tenon.mul %0, %7
+// CHECK-NEXT: return %1, %8 :
 func.func @silu(%x: tensor<2xf32>) -> tensor<2xf32> {
   %0 = tenon.silu %x : (tensor<2xf32>) -> tensor<2xf32>
   return %0 : tensor<2xf32>

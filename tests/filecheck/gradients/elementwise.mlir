@@ -201,10 +201,11 @@ func.func @gelu(%x: tensor<3xf32>) -> tensor<3xf32> {
 // CHECK-NEXT: %1 = tenon.sigmoid %x
 // CHECK-NEXT: %2 = tenon.constant data = <[1.0] : tensor<f32>>
 // CHECK-NEXT: %3 = tenon.sub %2, %1
-// CHECK-NEXT: %4 = tenon.mul %y, %3
-// CHECK-NEXT: %5 = tenon.add %1, %4
-// CHECK-NEXT: %6 = tenon.mul %0, %5
-// CHECK-NEXT: func.return %y, %6
+// CHECK-NEXT: %4 = tenon.mul %x, %3
+// CHECK-NEXT: %5 = tenon.add %4, %2
+// CHECK-NEXT: %6 = tenon.mul %1, %5
+// CHECK-NEXT: %7 = tenon.mul %0, %6
+// CHECK-NEXT: func.return %y, %7
 func.func @silu(%x: tensor<3xf32>) -> tensor<3xf32> {
   %y = tenon.silu %x : (tensor<3xf32>) -> tensor<3xf32>
   return %y : tensor<3xf32>

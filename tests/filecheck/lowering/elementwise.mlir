@@ -129,14 +129,13 @@ func.func @sigmoid(%x: tensor<3xf32>) -> tensor<3xf32> {
 // CHECK-NEXT: %2 = trt.unary %1 operation = EXP
 // CHECK-NEXT: %3 = trt.constant data = <[1.0] : tensor<1xf32>>
 // CHECK-NEXT: %4 = trt.elementwise %2, %3 operation = SUM
-// CHECK-NEXT: %5 = trt.elementwise %4, %3 operation = EQUAL
-// CHECK-NEXT: %6 = trt.unary %4 operation = LOG
-// CHECK-NEXT: %7 = trt.elementwise %4, %3 operation = SUB
-// CHECK-NEXT: %8 = trt.elementwise %2, %7 operation = DIV
-// CHECK-NEXT: %9 = trt.elementwise %6, %8 operation = PROD
-// CHECK-NEXT: %10 = trt.select %5, %2, %9
-// CHECK-NEXT: %11 = trt.activation %x operation = RELU
-// CHECK-NEXT: %y = trt.elementwise %11, %10 operation = SUM
+// CHECK-NEXT: %5 = trt.unary %4 operation = LOG
+// CHECK-NEXT: %6 = trt.elementwise %4, %3 operation = SUB
+// CHECK-NEXT: %7 = trt.elementwise %2, %6 operation = SUB
+// CHECK-NEXT: %8 = trt.elementwise %7, %4 operation = DIV
+// CHECK-NEXT: %9 = trt.elementwise %5, %8 operation = SUM
+// CHECK-NEXT: %10 = trt.activation %x operation = RELU
+// CHECK-NEXT: %y = trt.elementwise %10, %9 operation = SUM
 // CHECK-NEXT: func.return %y
 func.func @softplus(%x: tensor<3xf32>) -> tensor<3xf32> {
   %y = tenon.softplus %x : (tensor<3xf32>) -> tensor<3xf32>
