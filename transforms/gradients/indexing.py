@@ -20,9 +20,7 @@ def scatter_slices(
     updates = slices.transpose([*range(axis, end), *range(axis), *range(end, slices.rank)])
     dims = (like.dims[axis], *like.dims[:axis], *like.dims[axis + 1 :])
     zeros = like.builder.full(dims, 0, like.dtype)
-    reduction = "add" if may_repeat else "none"
-    summed = zeros.apply(ScatterNDOp, indices.unsqueeze(-1), updates, reduction=reduction)
-    return summed.move_axis(0, axis)
+    return _scattered(zeros, indices.unsqueeze(-1), updates, may_repeat).move_axis(0, axis)
 
 
 @GRADIENTS.on(GatherOp)
@@ -45,17 +43,18 @@ def gather_elements(step: Step[GatherElementsOp], data: Tensor, indices: Tensor)
         picked = (picked < 0).where(picked + data.dims[axis], picked)
         return step.builder.positions(data.dims, axis).equals(picked).where(step.cotangent, 0)
     tuples = indices.as_index_tuples(axis)
-    return _scattered(step.cotangent, tuples, data, not are_distinct_along(indices, axis))
+    return _scattered(
+        data.full_like(0), tuples, step.cotangent, not are_distinct_along(indices, axis)
+    )
 
 
 @GRADIENTS.on(GatherNDOp)
 def gather_nd(step: Step[GatherNDOp], data: Tensor, indices: Tensor) -> Tensor:
-    return _scattered(step.cotangent, indices, data, not are_distinct_tuples(indices))
+    return _scattered(data.full_like(0), indices, step.cotangent, not are_distinct_tuples(indices))
 
 
-def _scattered(updates: Tensor, tuples: Tensor, like: Tensor, may_repeat: bool) -> Tensor:
-    reduction = "add" if may_repeat else "none"
-    return like.full_like(0).apply(ScatterNDOp, tuples, updates, reduction=reduction)
+def _scattered(zeros: Tensor, tuples: Tensor, updates: Tensor, may_repeat: bool) -> Tensor:
+    return zeros.apply(ScatterNDOp, tuples, updates, reduction="add" if may_repeat else "none")
 
 
 @GRADIENTS.on(ScatterNDOp)

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from tenon.dialects.base import TensorOp
-from tenon.dialects.dtypes import BF16, F16, F32
 from tenon.dialects.tenon.constants import DataOp
 from tenon.dialects.tenon.matmul import MatMulOp
 from tenon.dialects.tensor import Tensor
+from tenon.dialects.trt.layer import TRT_FLOATS
 from tenon.transforms.matching import operands_of
 from tenon.transforms.patterns import PatternSet
 
@@ -48,7 +48,7 @@ class Dense(NamedTuple):
     @staticmethod
     def of(tensor: Tensor) -> "Dense | None":
         op = tensor.producer(MatMulOp)
-        if op is None or op.transpose_lhs or tensor.dtype not in (F32, F16, BF16):
+        if op is None or op.transpose_lhs or tensor.dtype not in TRT_FLOATS:
             return None
         data, weight = operands_of(tensor, MatMulOp)
         is_dense = weight.rank == 2 and is_fixed(weight) and not is_fixed(data)

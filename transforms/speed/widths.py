@@ -1,9 +1,10 @@
 """Tensor cores read matrices fastest when each row fills whole 16-byte words."""
 
 from tenon.dialects.decompositions import at_least_f32
-from tenon.dialects.dtypes import BF16, F16, F32
+from tenon.dialects.dtypes import F32
 from tenon.dialects.tenon.matmul import MatMulOp
 from tenon.dialects.tensor import Tensor
+from tenon.dialects.trt.layer import TRT_FLOATS
 from tenon.transforms.speed.weights import LATE, SPEED, Dense
 
 _MULTIPLE = 8
@@ -27,7 +28,7 @@ def pad_awkward_widths(op: MatMulOp, data: Tensor, weight: Tensor) -> Tensor | N
 @LATE.on(MatMulOp)
 def sum_narrow_products(op: MatMulOp, data: Tensor, weight: Tensor) -> Tensor | None:
     """TensorRT would pad so few columns, and cut them again in a kernel of its own."""
-    if op.transpose_lhs or weight.rank != 2 or data.dtype not in (F32, F16, BF16):
+    if op.transpose_lhs or weight.rank != 2 or data.dtype not in TRT_FLOATS:
         return None
     if weight.dims[0 if op.transpose_rhs else 1] not in (1, 3):
         return None
@@ -39,7 +40,7 @@ def sum_narrow_products(op: MatMulOp, data: Tensor, weight: Tensor) -> Tensor | 
 def multiply_single_terms(op: MatMulOp, lhs: Tensor, rhs: Tensor) -> Tensor | None:
     """As in the gradient of a head with one output, whose cotangent then need not be stretched."""
     left, right = lhs.dims[-2 if op.transpose_lhs else -1], rhs.dims[-1 if op.transpose_rhs else -2]
-    if (left, right) != (1, 1) or lhs.dtype not in (F32, F16, BF16):
+    if (left, right) != (1, 1) or lhs.dtype not in TRT_FLOATS:
         return None
     lhs = lhs.move_axis(-1, -2) if op.transpose_lhs else lhs
     return lhs * (rhs.move_axis(-1, -2) if op.transpose_rhs else rhs)
