@@ -4,7 +4,6 @@ import weakref
 from collections.abc import Mapping
 from typing import Any
 
-from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
@@ -15,11 +14,9 @@ from tenon.dialects.types import spec_of
 from tenon.lowering.network import NetworkEmitter
 from tenon.lowering.partition import host_ops, host_reason
 from tenon.lowering.passes import LowerToTrtPass
-from tenon.lowering.products import SplitProductsPass, WidenAccumulatorsPass
 from tenon.lowering.tensorrt_api import data_type, tensorrt
 from tenon.optimizing import transformed
-from tenon.runtime.pipeline import prepare
-from tenon.transforms.pipeline import SpeedPass
+from tenon.runtime.pipeline import lower_for_speed, optimized_program
 
 
 def emit_network(
@@ -59,12 +56,8 @@ def emit_network(
 
 
 def _as_layers(module: ModuleOp, precision: str | None) -> ModuleOp:
-    module = prepare(
-        transformed(module), lower=False, precision=precision, require_full=False, swappable=False
-    ).module
-    exact = [SplitProductsPass()] if precision == "f32" else []
-    for module_pass in (SpeedPass(), LowerToTrtPass(), *exact, WidenAccumulatorsPass()):
-        module_pass.apply(Context(), module)
+    module = optimized_program(transformed(module), precision=precision).module
+    lower_for_speed(module, LowerToTrtPass(), precision)
     for op in host_ops(entry_function(module)):
         raise TenonError(f"{describe(op)} cannot join a network: {host_reason(op)}")
     return module

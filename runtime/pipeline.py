@@ -1,6 +1,7 @@
 """The passes between a user's module and a back end."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 from xdsl.context import Context
@@ -33,6 +34,27 @@ from tenon.transforms.precision import PrecisionPass
 
 
 @collector_paused()
+def optimized_program(
+    module: ModuleOp,
+    *,
+    precision: str | None,
+    swappable: bool | Collection[str] = False,
+    dims: Mapping[str, Any] | None = None,
+) -> Program:
+    """Applies, in place, the passes that all back ends share."""
+    narrowing = PrecisionPass("f32" if precision is None else precision)
+    adopt(module)
+    function = entry_function(module)
+    ranges = checked_ranges({} if dims is None else dims, input_dim_names(function))
+    check_ranges(requirements_of(function), ranges)
+    assume_ranges(function, {name: (span[0], span[2]) for name, span in ranges.items()})
+    weights = lift_weights(module, swappable) if swappable else {}
+    for module_pass in (OptimizePass(freeze=True), narrowing):
+        module_pass.apply(Context(), module)
+    return Program(module, ranges, weights, tf32=narrowing.precision != "f32")
+
+
+@collector_paused()
 def prepare(
     module: ModuleOp,
     *,
@@ -43,27 +65,21 @@ def prepare(
     dims: Mapping[str, Any] | None = None,
 ) -> Program:
     """Rewrites the module in place. With `lower`, it ends as engines and the ops between them."""
-    narrowing = PrecisionPass("f32" if precision is None else precision)
-    adopt(module)
-    function = entry_function(module)
-    ranges = checked_ranges({} if dims is None else dims, input_dim_names(function))
-    check_ranges(requirements_of(function), ranges)
-    assume_ranges(function, {name: (span[0], span[2]) for name, span in ranges.items()})
-    weights = lift_weights(module, swappable) if swappable else {}
-    passes: list[ModulePass] = [OptimizePass(freeze=True), narrowing, *[SpeedPass()] * lower]
-    for module_pass in passes:
-        module_pass.apply(Context(), module)
-    if not lower:
-        speed_up_for_numpy(function)
-    if lower or require_full:
-        PartitionPass(require_full).apply(Context(), module if lower else module.clone())
-    if lower and precision == "f32":
-        SplitProductsPass().apply(Context(), module)
+    program = optimized_program(module, precision=precision, swappable=swappable, dims=dims)
     if lower:
-        WidenAccumulatorsPass().apply(Context(), module)
-    return Program(
-        module, ranges, weights, narrowing.precision != "f32", lower and precision is None
-    )
+        lower_for_speed(module, PartitionPass(require_full), precision)
+        return replace(program, may_round=precision is None)
+    speed_up_for_numpy(entry_function(module))
+    if require_full:
+        PartitionPass(require_full).apply(Context(), module.clone())
+    return program
+
+
+def lower_for_speed(module: ModuleOp, lowering: ModulePass, precision: str | None) -> None:
+    """The lowering, between the passes that suit a module's products to TensorRT."""
+    exact = [SplitProductsPass()] if precision == "f32" else []
+    for module_pass in (SpeedPass(), lowering, *exact, WidenAccumulatorsPass()):
+        module_pass.apply(Context(), module)
 
 
 def adopt(module: ModuleOp) -> None:

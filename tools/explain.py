@@ -14,7 +14,7 @@ from tenon.dialects.requirements import requirements_of
 from tenon.dialects.types import spec_of
 from tenon.formats.atomic import atomic_write
 from tenon.runtime.explanation import Stage, op_counts, stages_of
-from tenon.runtime.pipeline import prepare
+from tenon.runtime.pipeline import optimized_program
 from tenon.tools import flags
 from tenon.tools.graph_page import render_page
 
@@ -33,14 +33,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     module = flags.load_module(args)
     signature = flags.signature_of(module)
-    program = prepare(
-        module.clone(),
-        lower=False,
-        precision=args.precision,
-        require_full=False,
-        swappable=False,
-        dims=flags.given_dims(args, signature),
-    )
+    dims = flags.given_dims(args, signature)
+    program = optimized_program(module.clone(), precision=args.precision, dims=dims)
     program.spanning(program.arrays_of(flags.given_feeds(args, signature)))
     optimized, stages = entry_function(program.module), stages_of(program.module)
     facts = _facts(entry_function(module), optimized, stages)
