@@ -3,7 +3,7 @@
 from tenon.dialects.dims import Dim
 from tenon.dialects.tenon.indexing import GatherElementsOp, ScatterNDOp
 from tenon.dialects.tenon.selection import TopKOp
-from tenon.dialects.tensor import Tensor
+from tenon.dialects.tensor import Operand, Tensor
 
 
 def top_k(data: Tensor, count: Dim, axis: int, largest: bool = True) -> list[Tensor]:
@@ -20,6 +20,11 @@ def arg_max(data: Tensor, axis: int, largest: bool = True) -> Tensor:
 def arg_sort(data: Tensor, axis: int) -> Tensor:
     """The indices that sort the axis upward. Equal elements keep their order."""
     return top_k(data, data.dims[axis], axis, largest=False)[1]
+
+
+def from_start(indices: Tensor, size: Operand) -> Tensor:
+    """Negative indices count from the end of an axis of this size. These do not."""
+    return (indices < 0).where(indices + size, indices)
 
 
 def take_along(data: Tensor, indices: Tensor, axis: int) -> Tensor:

@@ -21,6 +21,7 @@ from tenon.dialects.tenon.unary import CastOp
 from tenon.dialects.tensor import Tensor
 from tenon.transforms.matching import (
     before_broadcast,
+    by_long_axis,
     is_single,
     long_axes,
     operand_of,
@@ -117,9 +118,7 @@ def _derived(tensor: Tensor, depth: int) -> list[_Line] | None:
         case BroadcastToOp() if before_broadcast(tensor) is not tensor:
             return [_Line.EQUAL] * (tensor.rank - source.rank) + _lines(source, depth)
         case AnyReshapeOp() if long_axes(tensor.dims) == long_axes(source.dims):
-            pairs = zip(_lines(source, depth), source.dims, strict=True)
-            lines = (line for line, size in pairs if size != 1)
-            return [_Line.EQUAL if size == 1 else next(lines) for size in tensor.dims]
+            return by_long_axis(_lines(source, depth), source.dims, tensor.dims, _Line.EQUAL)
     return None
 
 

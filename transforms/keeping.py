@@ -77,10 +77,9 @@ def _moved_downstream(
     kept, allowed = set(costly), set(keepable)
     for value in keepable:
         if value in kept:
+            size = typical_bytes(value)
             match [result for op in readers.get(value, ()) for result in op.results]:
-                case [result] if result in allowed and typical_bytes(result) <= typical_bytes(
-                    value
-                ):
+                case [result] if result in allowed and typical_bytes(result) <= size:
                     kept.remove(value)
                     kept.add(result)
     return kept

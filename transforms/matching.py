@@ -1,6 +1,7 @@
 """Questions that patterns ask about the ops around a tensor."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from tenon.dialects.folding import FOLD_LIMIT
 from tenon.dialects.tenon.broadcasts import BroadcastToOp
 from tenon.dialects.tensor import Tensor
 from tenon.transforms.patterns import result_dims
+
+T = TypeVar("T")
 
 
 def operands_of(tensor: Tensor, op_type: type[TensorOp]) -> list[Tensor]:
@@ -59,6 +62,12 @@ def stretched_to_result(op: TensorOp, tensor: Tensor) -> Tensor | None:
 
 def is_single(tensor: Tensor) -> bool:
     return all(size == 1 for size in tensor.dims)
+
+
+def by_long_axis(facts: Iterable[T], source: Shape, dims: Shape, unit: T) -> list[T]:
+    """A fact for each axis of `source`, carried to `dims`, which has other axes of size 1."""
+    kept = (fact for fact, size in zip(facts, source, strict=True) if size != 1)
+    return [unit if size == 1 else next(kept) for size in dims]
 
 
 def long_axes(dims: Shape) -> Shape:

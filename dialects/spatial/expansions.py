@@ -107,14 +107,8 @@ def conv_transpose_as_conv(data: Tensor, kernel: Tensor, window: Window, groups:
     inputs, outputs, *taps = kernel.dims
     share = floor_div(inputs, groups)
     turned = kernel.reshape([groups, share, outputs, volume(taps)]).flip(3).move_axis(1, 2)
-    slides = []
-    for slide in window:
-        reach = slide.span - 1
-        assert isinstance(reach, int)
-        before, after = (max(reach - pad, 0) for pad in (slide.before, slide.after))
-        slides.append(slide._replace(before=before, after=after))
     turned = turned.reshape([groups * outputs, share, *taps])
-    result = sliding.conv(data, turned, Window(slides), groups)
+    result = sliding.conv(data, turned, window.transposed(), groups)
     for axis, slide in enumerate(window, 2):
         start = maximum(slide.before - slide.span + 1, 0)
         result = result.slice(axis, start, slide.extent(data.dims[axis]))

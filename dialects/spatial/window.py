@@ -38,6 +38,12 @@ class Slide(NamedTuple):
     def unpadded(self) -> Slide:
         return self._replace(before=0, after=0)
 
+    def transposed(self) -> Slide:
+        """Over the windows that hold each position, for a stride of 1 and a fixed kernel."""
+        reach = self.span - 1
+        assert isinstance(reach, int)
+        return self._replace(before=max(reach - self.before, 0), after=max(reach - self.after, 0))
+
 
 class Window(tuple[Slide, ...]):
     """A `Slide` for each spatial axis."""
@@ -68,6 +74,9 @@ class Window(tuple[Slide, ...]):
 
     def unpadded(self) -> Window:
         return Window(slide.unpadded() for slide in self)
+
+    def transposed(self) -> Window:
+        return Window(slide.transposed() for slide in self)
 
     def along(self, axis: int) -> Window:
         """Slides along one spatial axis, and leaves the others as they are."""

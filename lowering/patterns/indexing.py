@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tenon.dialects.dims import Dim, at_most
+from tenon.dialects.selecting import from_start
 from tenon.dialects.tenon.indexing import GatherElementsOp, GatherNDOp, GatherOp, ScatterNDOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.trt.indexing import GatherLayer, ScatterLayer
@@ -16,7 +17,7 @@ def wrap_negative(indices: Tensor, sizes: Sequence[Dim]) -> Tensor:
     if at_most(0, value_range(indices.value).low):
         return indices
     shape = () if len(sizes) == 1 else (len(sizes),)
-    return (indices < 0).where(indices + indices.builder.dims(sizes, shape, indices.dtype), indices)
+    return from_start(indices, indices.builder.dims(sizes, shape, indices.dtype))
 
 
 def wrap_tuples(indices: Tensor, data: Tensor) -> Tensor:

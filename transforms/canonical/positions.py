@@ -19,6 +19,7 @@ from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import volume, with_axis
 from tenon.transforms.matching import (
     before_broadcast,
+    by_long_axis,
     is_single,
     long_axes,
     operand_of,
@@ -66,9 +67,8 @@ def _derive(tensor: Tensor, depth: int) -> _Grid | None:
             return grid and _Grid(grid.offset, grid.with_rank(len(dims)))
         case AnyReshapeOp() if long_axes(dims) == long_axes(operands[0].dims):
             if grid := _grid(operands[0], depth):
-                pairs = zip(grid.strides, operands[0].dims, strict=True)
-                strides = (stride for stride, size in pairs if size != 1)
-                return _Grid(grid.offset, tuple(0 if s == 1 else next(strides) for s in dims))
+                strides = by_long_axis(grid.strides, operands[0].dims, dims, 0)
+                return _Grid(grid.offset, tuple(strides))
         case SliceOp() if op.bounds()[::2] == (0, 1):
             return _grid(operands[0], depth)
         case binary.AddOp() | binary.MulOp() if all(_fits(t.dims, dims) for t in operands):

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Sequence
 
 from tenon.dialects.dtypes import I64
+from tenon.dialects.selecting import from_start
 from tenon.dialects.tenon.indexing import GatherElementsOp, GatherNDOp, GatherOp, ScatterNDOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import with_axis
@@ -39,8 +40,7 @@ def gather_elements(step: Step[GatherElementsOp], data: Tensor, indices: Tensor)
     axis = step.op.axis
     if indices.dims == with_axis(data.dims, axis, 1):
         # As in cross-entropy. A select fuses with the ops after it, and a scatter does not.
-        picked = indices.cast(I64)
-        picked = (picked < 0).where(picked + data.dims[axis], picked)
+        picked = from_start(indices.cast(I64), data.dims[axis])
         return step.builder.positions(data.dims, axis).equals(picked).where(step.cotangent, 0)
     tuples = indices.as_index_tuples(axis)
     return _scattered(

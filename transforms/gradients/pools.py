@@ -4,7 +4,7 @@ import math
 
 from tenon.dialects.dims import Shape, typical_size
 from tenon.dialects.spatial import sliding
-from tenon.dialects.spatial.window import Window
+from tenon.dialects.spatial.window import Slide, Window
 from tenon.dialects.tenon.windows import PoolOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import volume
@@ -41,8 +41,8 @@ def _of_maxima(data: Tensor, maxima: Tensor, cotangent: Tensor, window: Window) 
 def _of_means(data: Tensor, cotangent: Tensor, window: Window) -> Tensor:
     sizes, counts = data.dims[2:], cotangent.dims[2:]
     is_dense = 2 * typical_size(volume(counts)) >= typical_size(volume(sizes))
-    if is_dense and (back := _transposed(window)):
-        return sliding.pool(cotangent, back, "mean")
+    if is_dense and all(map(_has_transpose, window)):
+        return sliding.pool(cotangent, window.transposed(), "mean")
     shares = _per_window(cotangent) / volume(window.kernel)
     return sliding.fold(
         shares.broadcast_to([*data.dims[:2], *window.kernel, *counts]), window, sizes
@@ -62,12 +62,7 @@ def _overlaps(window: Window, sizes: Shape, counts: Shape) -> list[float]:
     ]
 
 
-def _transposed(window: Window) -> Window | None:
-    """With strides of 1, the windows that hold a position are themselves a window."""
-    slides = []
-    for slide in window:
-        reach = slide.span - 1
-        if slide.stride > 1 or not isinstance(reach, int) or max(slide.before, slide.after) > reach:
-            return None
-        slides.append(slide._replace(before=reach - slide.before, after=reach - slide.after))
-    return Window(slides)
+def _has_transpose(slide: Slide) -> bool:
+    """Whether the windows that hold a position are themselves a window."""
+    span = slide.span
+    return slide.stride == 1 and isinstance(span, int) and max(slide.before, slide.after) < span

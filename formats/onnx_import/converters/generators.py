@@ -8,6 +8,7 @@ from tenon.dialects import dims
 from tenon.dialects.dims import Dim
 from tenon.dialects.dtypes import F32, FLOATS, I64, INTEGERS
 from tenon.dialects.errors import TenonError
+from tenon.dialects.selecting import from_start
 from tenon.dialects.tenon.movement import IdentityOp
 from tenon.dialects.tenon.unary import CastOp, CeilOp
 from tenon.dialects.tensor import Tensor
@@ -98,7 +99,7 @@ def one_hot(node: Node, indices: Tensor, depth: Tensor, values: Tensor) -> Tenso
     count = node.dim(depth.cast(I64), "depth") if known is None else int(known.item())
     chosen = indices.cast(I64).unsqueeze(axis)
     if node.opset >= 11:
-        chosen = (chosen < 0).where(chosen + count, chosen)
+        chosen = from_start(chosen, count)
     is_hot = chosen.equals(node.builder.positions(with_axis(chosen.dims, axis, count), axis))
     off, on = (values.reshape([2]).slice(0, position, 1) for position in (0, 1))
     return is_hot.where(on, off)

@@ -51,38 +51,38 @@ func.func @scale_queries(%q: tensor<3x2xf32>) -> tensor<3x2xf32> {
 
 // CHECK-LABEL: @merge_siblings(
 // CHECK-NEXT: %0 = tenon.weight label = v data = <[5.0, 6.0, 7.0, 8.0] : tensor<2x2xf32>>
-// CHECK-NEXT: %1 = tenon.weight label = w data = <[1.0, 2.0, 3.0, 4.0] : tensor<2x2xf32>>
+// CHECK-NEXT: %1 = tenon.weight label = w data = <[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0] : tensor<2x4xf32>>
 // CHECK-NEXT: %2 = tenon.concat %0, %1 axis = 1
 // CHECK-NEXT: %3 = tenon.matmul %x, %2
 // CHECK-NEXT: %4 = tenon.constant data = <[0, 2, 1] : tensor<3xi64>>
 // CHECK-NEXT: %5 = tenon.slice %3, %4 axis = 1
-// CHECK-NEXT: %6 = tenon.constant data = <[2, 2, 1] : tensor<3xi64>>
+// CHECK-NEXT: %6 = tenon.constant data = <[2, 4, 1] : tensor<3xi64>>
 // CHECK-NEXT: %7 = tenon.slice %3, %6 axis = 1
 // CHECK-NEXT: return %5, %7 :
-func.func @merge_siblings(%x: tensor<3x2xf32>) -> (tensor<3x2xf32>, tensor<3x2xf32>) {
+func.func @merge_siblings(%x: tensor<3x2xf32>) -> (tensor<3x2xf32>, tensor<3x4xf32>) {
   %0 = tenon.weight label = v data = <[5.0, 6.0, 7.0, 8.0] : tensor<2x2xf32>> : () -> tensor<2x2xf32>
   %1 = tenon.matmul %x, %0 : (tensor<3x2xf32>, tensor<2x2xf32>) -> tensor<3x2xf32>
-  %2 = tenon.weight label = w data = <[1.0, 2.0, 3.0, 4.0] : tensor<2x2xf32>> : () -> tensor<2x2xf32>
-  %3 = tenon.matmul %x, %2 : (tensor<3x2xf32>, tensor<2x2xf32>) -> tensor<3x2xf32>
-  return %1, %3 : tensor<3x2xf32>, tensor<3x2xf32>
+  %2 = tenon.weight label = w data = <[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0] : tensor<2x4xf32>> : () -> tensor<2x4xf32>
+  %3 = tenon.matmul %x, %2 : (tensor<3x2xf32>, tensor<2x4xf32>) -> tensor<3x4xf32>
+  return %1, %3 : tensor<3x2xf32>, tensor<3x4xf32>
 }
 
 // -----
 
 // CHECK-LABEL: @join_summed_products(
-// CHECK-NEXT: %0 = tenon.weight label = v data = <[5.0, 6.0, 7.0, 8.0] : tensor<2x2xf32>>
-// CHECK-NEXT: %1 = tenon.weight label = w data = <[1.0, 2.0, 3.0, 4.0] : tensor<2x2xf32>>
+// CHECK-NEXT: %0 = tenon.weight label = v data = <[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0] : tensor<2x4xf32>>
+// CHECK-NEXT: %1 = tenon.weight label = w data = <[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0] : tensor<3x4xf32>>
 // CHECK-NEXT: %2 = tenon.concat %x, %y axis = 1
 // CHECK-NEXT: %3 = tenon.concat %0, %1 axis = 0
 // CHECK-NEXT: %4 = tenon.matmul %2, %3
 // CHECK-NEXT: return %4 :
-func.func @join_summed_products(%x: tensor<3x2xf32>, %y: tensor<3x2xf32>) -> tensor<3x2xf32> {
-  %0 = tenon.weight label = v data = <[5.0, 6.0, 7.0, 8.0] : tensor<2x2xf32>> : () -> tensor<2x2xf32>
-  %1 = tenon.matmul %x, %0 : (tensor<3x2xf32>, tensor<2x2xf32>) -> tensor<3x2xf32>
-  %2 = tenon.weight label = w data = <[1.0, 2.0, 3.0, 4.0] : tensor<2x2xf32>> : () -> tensor<2x2xf32>
-  %3 = tenon.matmul %y, %2 : (tensor<3x2xf32>, tensor<2x2xf32>) -> tensor<3x2xf32>
-  %4 = tenon.add %1, %3 : (tensor<3x2xf32>, tensor<3x2xf32>) -> tensor<3x2xf32>
-  return %4 : tensor<3x2xf32>
+func.func @join_summed_products(%x: tensor<5x2xf32>, %y: tensor<5x3xf32>) -> tensor<5x4xf32> {
+  %0 = tenon.weight label = v data = <[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0] : tensor<2x4xf32>> : () -> tensor<2x4xf32>
+  %1 = tenon.matmul %x, %0 : (tensor<5x2xf32>, tensor<2x4xf32>) -> tensor<5x4xf32>
+  %2 = tenon.weight label = w data = <[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0] : tensor<3x4xf32>> : () -> tensor<3x4xf32>
+  %3 = tenon.matmul %y, %2 : (tensor<5x3xf32>, tensor<3x4xf32>) -> tensor<5x4xf32>
+  %4 = tenon.add %1, %3 : (tensor<5x4xf32>, tensor<5x4xf32>) -> tensor<5x4xf32>
+  return %4 : tensor<5x4xf32>
 }
 
 // -----
