@@ -83,11 +83,17 @@ def random_window(rng, rank):
 
 @every_backend
 @pytest.mark.parametrize("seed", range(12))
-def test_means(seed, backend):
+@pytest.mark.parametrize("kind", ["mean", "data_mean"])
+def test_means(kind, seed, backend):
     window = random_window(np.random.default_rng(seed), 1 + seed % 2)
+    if kind == "data_mean":
+        # A window that lies in the padding has no such mean.
+        window = Window(
+            s._replace(before=s.before % s.taps, after=s.after % s.taps) for s in window
+        )
     shape = (1, 1, *[8] * len(window))
     dims = ["n", 1, "h" if seed % 3 else 8, *shape[3:]]
-    assert_transposes(traced(lambda x: sliding.pool(x, window, "mean"), dims), shape, backend)
+    assert_transposes(traced(lambda x: sliding.pool(x, window, kind), dims), shape, backend)
 
 
 @every_backend

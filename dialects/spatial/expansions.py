@@ -65,6 +65,8 @@ def _overlap_add(data: Tensor, axis: int, slide: Slide, count: Dim, size: Dim) -
 
 
 def pool(data: Tensor, window: Window, kind: str) -> Tensor:
+    if kind == "data_mean":
+        return sliding.over_data_shares(pool(data, window, "mean"), window, data.dims[2:])
     axes = sliding.spatial_axes(data)
     if window.covers(data.dims[2:]):
         return data.reduce(kind, axes, keepdims=True)

@@ -83,6 +83,9 @@ def neutral(kind: str, dtype: DType) -> Any:
 def pool(data: Array, window: Window, kind: str) -> Array:
     """Pools one axis at a time, which takes the sum of the kernel's sizes and not their product."""
     data = widened(data)
+    if kind == "data_mean":
+        ones = np.ones((1, 1, *data.shape[2:]), data.dtype)
+        return pool(data, window, "mean") / pool(ones, window, "mean")
     combine = np.maximum if kind == "max" else np.add
     data = _padded(data, window, neutral(kind, data.dtype))
     for axis in range(len(window)):

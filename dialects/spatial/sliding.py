@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from tenon.dialects.decompositions import at_least_f32
 from tenon.dialects.dims import MAX_DIM, Dim, maximum
 from tenon.dialects.dtypes import FLOATS, I32
-from tenon.dialects.spatial.window import Window
+from tenon.dialects.spatial.window import Slide, Window
 from tenon.dialects.tenon.convolution import ConvOp, ConvTransposeOp
 from tenon.dialects.tenon.unary import IsNanOp
 from tenon.dialects.tenon.windows import FoldOp, PoolOp, UnfoldOp
@@ -66,6 +67,22 @@ def reframed(data: Tensor, axis: int, before: Dim, size: Dim, fill: Operand = 0)
     after = size - before - data.dims[axis]
     grown = data.pad(axis, maximum(before, 0), maximum(after, 0), fill)
     return grown.slice(axis, maximum(-before, 0), size)
+
+
+def over_data_shares(means: Tensor, window: Window, sizes: Sequence[Dim]) -> Tensor:
+    """Divides each window's value by the share of its taps that lie in data of these sizes."""
+    builder, wide = means.builder, at_least_f32(means)
+    for axis, (slide, size) in enumerate(zip(window, sizes, strict=True), 2):
+        if slide.before or slide.after:
+            starts = builder.iota(means.dims[axis]) * slide.stride - slide.before
+            taps = _taps_before(size - starts, slide) - _taps_before(-starts, slide)
+            shares = taps.cast(wide.dtype) / slide.taps
+            wide /= shares.unsqueeze(*range(1, means.rank - axis))
+    return wide.cast(means.dtype)
+
+
+def _taps_before(distances: Tensor, slide: Slide) -> Tensor:
+    return ((distances.maximum(0) + (slide.dilation - 1)) / slide.dilation).minimum(slide.taps)
 
 
 def numbered_positions(data: Tensor) -> Tensor:

@@ -56,7 +56,7 @@ class FoldOp(SlidingOp):
 
 
 class AnyPoolOp(SlidingOp):
-    kind = choice_prop("max", "mean")
+    kind = choice_prop("max", "mean", "data_mean")
     result = result_def()
 
     def pooled(self, check: Check, data: SSAValue, kernel: Shape) -> Spec:
@@ -67,7 +67,7 @@ class AnyPoolOp(SlidingOp):
 
 @tensor_op
 class PoolOp(AnyPoolOp):
-    """The maximum or mean of each window. A maximum skips the padding; a mean counts it as 0."""
+    """Reduces each window. `max` and `data_mean` skip the padding; `mean` counts it as 0."""
 
     name = "tenon.pool"
 

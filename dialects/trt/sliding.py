@@ -76,14 +76,14 @@ class DeconvolutionLayer(LayerOp, FilteringOp):
 
 
 def pads_itself(window: Window, kind: str) -> bool:
-    """Whether the pooling layer takes this padding. A mean takes it only if it is symmetric."""
+    """Whether the pooling layer takes this padding. A `mean` takes it only if it is symmetric."""
     is_symmetric = all(slide.before == slide.after for slide in window)
-    return window.has_narrow_pads() and (kind == "max" or is_symmetric)
+    return window.has_narrow_pads() and (kind != "mean" or is_symmetric)
 
 
 @tensor_op
 class PoolingLayer(LayerOp, AnyPoolOp):
-    """`IPoolingLayer`, rounding down. A mean counts the padding."""
+    """`IPoolingLayer`, rounding down. A `mean` counts the padding, and a `data_mean` does not."""
 
     name = "trt.pooling"
 

@@ -37,6 +37,6 @@ def convolution(op: ConvolutionLayer | DeconvolutionLayer, net: NetworkEmitter) 
 def pooling(op: PoolingLayer, net: NetworkEmitter) -> Any:
     kind = net.trt.PoolingType.MAX if op.kind == "max" else net.trt.PoolingType.AVERAGE
     layer = net.network.add_pooling_nd(net[op.data], kind, op.kernel)
-    layer.average_count_excludes_padding = False
+    layer.average_count_excludes_padding = op.kind == "data_mean"
     _set_window(layer, op.window(op.kernel))
     return layer

@@ -98,18 +98,21 @@ conv_transpose_case(
     (4, 3, 3, 2),
 )
 
+REDUCTIONS = {"max": (np.max, -np.inf), "mean": (np.mean, 0), "data_mean": (np.nanmean, np.nan)}
 POOLS = {
     "max_2d": ("max", [Slide(3, 2, 1, 1, 1), Slide(2, 2, 1, 0, 1)]),
     "max_dilated": ("max", [Slide(2, 2, 3, 1, 1)]),
     "mean_1d": ("mean", [Slide(3, 2, 1, 0, 2)]),
+    "data_mean_2d": ("data_mean", [Slide(3, 2, 1, 0, 2), Slide(3, 1, 1, 1, 1)]),
+    "data_mean_dilated": ("data_mean", [Slide(3, 1, 2, 2, 3)]),
     "mean_3d": ("mean", [Slide(2, 2), Slide(3, 1, 1, 1, 1), Slide(1, 3)]),
 }
 for name, (kind, slides) in POOLS.items():
     case(
         f"pool_{name}",
         lambda x, kind=kind, slides=slides: sliding.pool(x, Window(slides), kind),
-        lambda x, kind=kind, slides=slides: getattr(np, kind)(
-            unfolded(x, slides, -np.inf if kind == "max" else 0), tuple(range(2, x.ndim))
+        lambda x, kind=kind, slides=slides: REDUCTIONS[kind][0](
+            unfolded(x, slides, REDUCTIONS[kind][1]), tuple(range(2, x.ndim))
         ),
         floats("n", 2, *["m"] * len(slides)),
         sizes=SIZES,

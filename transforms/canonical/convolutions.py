@@ -40,7 +40,7 @@ def pad_into_window(
     op: ConvOp | PoolOp, data: Tensor, kernel: Tensor, *bias: Tensor
 ) -> Tensor | None:
     joined = data.producer(ConcatOp)
-    if joined is None or joined.axis < 2 or (isinstance(op, PoolOp) and op.kind == "max"):
+    if joined is None or joined.axis < 2 or (isinstance(op, PoolOp) and op.kind != "mean"):
         return None
     parts = [data.builder[part] for part in joined.parts]
     before, after = (_pad_width(part, joined.axis) for part in (parts[0], parts[-1]))

@@ -16,7 +16,10 @@ def pool(step: Step[PoolOp], data: Tensor, kernel: Tensor) -> Tensor:
     window = step.op.window(kernel.elements or ())
     if step.op.kind == "max":
         return _of_maxima(data, step.result, step.cotangent, window)
-    return _of_means(data, step.cotangent, window)
+    cotangent = step.cotangent
+    if step.op.kind == "data_mean":
+        cotangent = sliding.over_data_shares(cotangent, window, data.dims[2:])
+    return _of_means(data, cotangent, window)
 
 
 def _of_maxima(data: Tensor, maxima: Tensor, cotangent: Tensor, window: Window) -> Tensor:

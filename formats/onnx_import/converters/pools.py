@@ -18,20 +18,20 @@ def _kernel(node: Node) -> Shape:
     return tuple(node["kernel_shape"])
 
 
-def _rounded(node: Node, window: Window) -> Window:
+def _rounded(node: Node, window: Window, data: Tensor) -> Window:
     """`ceil_mode` as wider pads, which admit no window that starts beyond the data."""
     if not node.get("ceil_mode") or auto_pad(node) != "NOTSET":
         return window
-    spans = static_shape(slide.span for slide in window) or ()
-    return Window(
-        slide._replace(after=min(slide.after + slide.stride, span) - 1)
-        for slide, span in zip(window, spans, strict=True)
-    )
+    slides, spans = [], static_shape(slide.span for slide in window) or ()
+    for slide, span, size in zip(window, spans, data.dims[2:], strict=True):
+        wide = slide._replace(after=min(slide.after + slide.stride, span) - 1)
+        slides.append(slide if wide.windows(size) == slide.windows(size) else wide)
+    return Window(slides)
 
 
 def _pooled(node: Node, data: Tensor, kind: str) -> Tensor:
     data, window = auto_padded(node, data, _kernel(node), neutral(kind, data.dtype))
-    return sliding.pool(data, _rounded(node, window), kind)
+    return sliding.pool(data, _rounded(node, window, data), kind)
 
 
 @converts("MaxPool")
@@ -45,7 +45,7 @@ def _max_indices(node: Node, data: Tensor, maxima: Tensor) -> Tensor:
     builder, sizes = node.builder, data.dims[2:]
     values, window = auto_padded(node, data, _kernel(node))
     numbers, _ = auto_padded(node, sliding.numbered_positions(data), _kernel(node))
-    first = sliding.locate_maxima(values, numbers, maxima, _rounded(node, window))
+    first = sliding.locate_maxima(values, numbers, maxima, _rounded(node, window, data))
     index = first.reshape(maxima.dims).cast(I64) - 1
     if node.get("storage_order"):
         by_column = builder.iota(volume(sizes)).reshape(sizes[::-1])
@@ -57,23 +57,27 @@ def _max_indices(node: Node, data: Tensor, maxima: Tensor) -> Tensor:
 
 @converts("AveragePool")
 def average_pool(node: Node, data: Tensor) -> Tensor:
-    means = _pooled(node, data, "mean")
-    ones = node.builder.full([1, 1, *data.dims[2:]], 1, data.dtype)
-    counted, stated = auto_padded(node, ones, _kernel(node))
-    window = _rounded(node, stated)
+    padded, stated = auto_padded(node, data, _kernel(node))
+    window = _rounded(node, stated, data)
     if node.get("count_include_pad"):
-        # PyTorch never counts what `ceil_mode` adds. It has no dilated mean, where ONNX does count.
-        added = [max(wide.after - s.after, 0) for wide, s in zip(window, stated, strict=True)]
-        if not any(added) or max(window.dilations) > 1:
-            return means
-        counted = sliding.padded(ones, stated, 1)
-        window = Window(s._replace(before=0, after=a) for s, a in zip(window, added, strict=True))
-    elif counted is ones and not any(window.pads):
-        return means
-    shares = sliding.pool(counted, window, "mean")
-    for axis in sliding.spatial_axes(data):
-        shares = shares.slice(axis, 0, means.dims[axis])
-    return means / shares
+        return _mean_with_stated_pads(padded, stated, window)
+    if padded is data:
+        return sliding.pool(data, window, "data_mean" if any(window.pads) else "mean")
+    ones = data.builder.full([1, 1, *data.dims[2:]], 1, data.dtype)
+    ones, _ = auto_padded(node, ones, _kernel(node))
+    return sliding.pool(padded, window, "mean") / sliding.pool(ones, window, "mean")
+
+
+def _mean_with_stated_pads(data: Tensor, stated: Window, window: Window) -> Tensor:
+    """PyTorch never counts what `ceil_mode` adds. It has no dilated mean, where ONNX does count."""
+    pairs = zip(stated, window, strict=True)
+    added = Window(s._replace(before=0, after=max(wide.after - s.after, 0)) for s, wide in pairs)
+    if not any(added.pads) or max(window.dilations) > 1:
+        return sliding.pool(data, window, "mean")
+    if not any(stated.pads):
+        return sliding.pool(data, window, "data_mean")
+    sizes = [s.before + size + s.after for s, size in zip(stated, data.dims[2:], strict=True)]
+    return sliding.over_data_shares(sliding.pool(data, window, "mean"), added, sizes)
 
 
 @converts("LpPool", "GlobalLpPool")

@@ -86,9 +86,4 @@ def average_pool(
 ) -> Tensor:
     if data.dtype not in FLOATS:
         raise UnsupportedError("the mean is quantized")
-    means = _tosa_pool(op, data, "mean")
-    if not any(op.pad.get_values()):
-        return means
-    # tosa does not count the padding.
-    ones = converter.builder.full([1, *data.dims[1:3], 1], 1, data.dtype)
-    return means / _tosa_pool(op, ones, "mean")
+    return _tosa_pool(op, data, "data_mean")
