@@ -13,6 +13,7 @@ from tenon.dialects.tenon.control import LoopOp
 from tenon.transforms.canonicalize import FreezeWeightsPass, canonicalize, simplify
 from tenon.transforms.driver import rewrite_function
 from tenon.transforms.grad import ExpandGradPass
+from tenon.transforms.speed.heads import split_heads_once
 from tenon.transforms.speed.loops import batch_loop_products
 from tenon.transforms.speed.siblings import merge_siblings
 from tenon.transforms.speed.sums import PADDED_SUMS
@@ -49,6 +50,7 @@ class SpeedPass(ModulePass):
                 batch_loop_products(function)
                 canonicalize(function, SPEED)
                 merge_siblings(function)
+                split_heads_once(function)
                 canonicalize(function, LATE)
 
 

@@ -12,6 +12,7 @@ from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.tenon.binary import AddOp
 from tenon.dialects.tenon.matmul import MatMulOp
 from tenon.dialects.tensor import Tensor
+from tenon.dialects.types import dims_of
 from tenon.transforms.editing import erase_dead
 from tenon.transforms.matching import either_way, operands_of
 from tenon.transforms.speed.weights import Dense, is_fixed, restated
@@ -41,10 +42,15 @@ def _merge(siblings: Sequence[_Sibling], builder: TensorBuilder) -> None:
     weights = [restated(sibling.dense.weight) for sibling in siblings]
     wide = dense.product(builder[first.lhs], builder.concat(weights, dense.output_axis))
     replaced: list[Operation] = [sibling.op for sibling in siblings]
-    shifts = [shift for sibling in siblings if (shift := _shift(builder[sibling.op.result]))]
-    if len(shifts) == len(siblings):
-        replaced = [add for add, _ in shifts]
-        wide += builder.concat([restated(bias) for _, bias in shifts], 0)
+    shifts = [_shift(builder[sibling.op.result]) for sibling in siblings]
+    if any(shifts):
+        biases = []
+        for number, (sibling, shift) in enumerate(zip(siblings, shifts, strict=True)):
+            if shift:
+                replaced[number] = shift[0]
+            width = dims_of(sibling.op.result)[-1]
+            biases.append(restated(shift[1]) if shift else builder.full([width], -0.0, wide.dtype))
+        wide += builder.concat(biases, 0)
     start = 0
     for op, sibling in zip(replaced, siblings, strict=True):
         builder.location, width = op.location, sibling.dense.width(dense.output_axis)
