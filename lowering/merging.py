@@ -10,12 +10,16 @@ from tenon.dialects.dims import Shape
 from tenon.dialects.dtypes import F32
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.trt.boundary import ConvertOp
-from tenon.dialects.trt.layer import MAX_RANK, U8
+from tenon.dialects.trt.layer import MAX_RANK, U8, LayerOp
 from tenon.dialects.trt.movement import ShuffleLayer
-from tenon.dialects.trt.pointwise import CastLayer
+from tenon.dialects.trt.pointwise import ActivationLayer, CastLayer, ElementwiseLayer, UnaryLayer
+from tenon.dialects.trt.sliding import ConvolutionLayer, DeconvolutionLayer
+from tenon.dialects.types import dims_of
 from tenon.lowering.patterns.movement import shuffle_target
 from tenon.transforms.driver import rewrite_function
 from tenon.transforms.patterns import result_dims
+
+_POINTWISE = (ActivationLayer, CastLayer, ElementwiseLayer, UnaryLayer)
 
 
 def merge_layers(function: FuncOp) -> None:
@@ -28,6 +32,8 @@ def _rewrite(op: Operation, builder: TensorBuilder) -> list[Tensor] | None:
             replacement = convert_bytes_in_the_engine(op, builder[op.data])
         case ShuffleLayer():
             replacement = merge_shuffles(op, builder[op.data])
+        case _ if isinstance(op, _POINTWISE):
+            replacement = stay_planar(op, [builder[operand] for operand in op.operands])
         case _:
             return None
     return None if replacement is None else [replacement]
@@ -37,6 +43,26 @@ def convert_bytes_in_the_engine(op: ConvertOp, data: Tensor) -> Tensor | None:
     if U8 not in (data.dtype, op.dtype) or data.rank > MAX_RANK:
         return None
     return data.apply(CastLayer, dtype=F32).apply(CastLayer, dtype=op.dtype)
+
+
+def stay_planar(op: LayerOp, operands: Sequence[Tensor]) -> Tensor | None:
+    """A signal is filtered as an image of one row. An epilogue fuses only in that shape."""
+    if not any(map(_is_row_of_image, operands)) or (dims := result_dims(op)) is None:
+        return None
+    first, *others = (_shuffled(x, (), _as_image(x.dims), ()) for x in operands)
+    return _shuffled(first.apply(type(op), *others, **op.plain_properties()), (), dims, ())
+
+
+def _as_image(dims: Shape) -> Shape:
+    return (*dims[:2], 1, *dims[2:])
+
+
+def _is_row_of_image(signal: Tensor) -> bool:
+    shuffle = signal.producer(ShuffleLayer) if signal.rank == 3 else None
+    if shuffle is None or shuffle.first_transpose or shuffle.second_transpose:
+        return False
+    is_fusing = isinstance(shuffle.data.owner, (ConvolutionLayer, DeconvolutionLayer, *_POINTWISE))
+    return is_fusing and dims_of(shuffle.data) == _as_image(signal.dims)
 
 
 def merge_shuffles(op: ShuffleLayer, data: Tensor) -> Tensor | None:

@@ -11,6 +11,8 @@ from support.backends import every_backend
 from support.compare import assert_outputs
 from support.fusion import kernels_of
 from tenon.dialects.functions import entry_function, output_names
+from tenon.dialects.spatial import sliding
+from tenon.dialects.spatial.window import Slide, Window
 from tenon.dialects.tenon.attention import AttentionOp
 from tenon.dialects.tenon.indexing import ScatterNDOp
 from tenon.dialects.tenon.matmul import MatMulOp
@@ -38,10 +40,11 @@ SMOOTH = ["softplus", "gelu", "silu"]
 with_rtx = pytest.mark.skipif(installed_package() != "tensorrt_rtx", reason="reads its log")
 
 
-def activation(name):
+def activation(name, *more_dims):
+    dims = ", ".join(["n", "m", *more_dims])
     return tenon.load(
         onnx.parser.parse_model(f"""<ir_version: 10, opset_import: ["" : 21]>
-        g (float[n, m] x) => (float[n, m] y) <float zero = {{0}}, float six = {{6}}>
+        g (float[{dims}] x) => (float[{dims}] y) <float zero = {{0}}, float six = {{6}}>
         {{ {ACTIVATIONS[name]} }}""")
     )
 
@@ -50,12 +53,13 @@ def traced(function, *dims, dtype="float32"):
     return tenon.trace(lambda x: {"y": function(x)}, {"x": (dtype, list(dims))})
 
 
-def dense(x, width):
+def dense(x, width, biased=True):
     def weight(*shape):
         values = RNG.standard_normal(shape) / shape[0] ** 0.5
         return x.builder.weight(f"w{RNG.integers(2**62)}", values.astype(x.dtype))
 
-    return x @ weight(x.dims[-1], width) + weight(width)
+    product = x @ weight(x.dims[-1], width)
+    return product + weight(width) if biased else product
 
 
 def mlp(name, *widths):
@@ -184,3 +188,54 @@ def test_a_sorted_scatter_never_makes_the_host_wait_or_stores_its_masks():
     kernels = kernels_of(lambda: tenon.build(module))
     assert {kernel.kind for kernel in kernels} == {"kgen"}
     assert max(kernel.bytes for kernel in kernels) < 3 * 10_000 * 64 * 4
+
+
+def head_scores(x, biased=(), size=8):
+    """Keys are transposed in another way than queries and values."""
+    batch, length, width = x.dims
+    query, key, value = (
+        dense(x, width, name in biased).reshape([batch, length, width // size, size])
+        for name in "qkv"
+    )
+    scores = query.transpose([0, 2, 1, 3]) @ key.transpose([0, 2, 3, 1])
+    return scores @ value.transpose([0, 2, 1, 3])
+
+
+@every_backend
+@pytest.mark.parametrize("biased", ["", "qv", "qkv"])
+def test_heads_share_a_transpose_whatever_their_biases(biased, backend):
+    module = traced(lambda x: head_scores(x, biased), "batch", "length", 32)
+    counts = op_counts(module)
+    assert (counts["matmul"], counts["transpose"], counts["add"]) == (3, 1, bool(biased))
+    assert_as_written(
+        module, backend, {"x": RNG.standard_normal((2, 5, 32), np.float32)}, atol=1e-4
+    )
+
+
+@pytest.mark.builder
+@pytest.mark.parametrize("is_head", [True, False])
+def test_a_product_is_never_both_transposed_and_sliced(is_head):
+    """The builder crashes on that."""
+
+    def function(x):
+        wide = dense(x, 192, biased=False)
+        query, key = (wide.slice(2, start, 64).reshape([2, 16, 4, 16]) for start in (0, 64))
+        key = key if is_head else key.exp()
+        return query.transpose([0, 2, 1, 3]) @ key.transpose([0, 2, 3, 1])
+
+    assert len(tenon.build(traced(function, 2, 16, 64)).engines) == 1
+
+
+@with_rtx
+@pytest.mark.builder
+@pytest.mark.parametrize("name", ["leaky", "hard swish", "silu"])
+def test_an_activation_joins_the_convolution_of_a_signal(name):
+    def kernels(activate):
+        def function(x):
+            kernel = x.builder.weight("kernel", RNG.standard_normal((32, 32, 3), np.float32))
+            filtered = sliding.conv(x, kernel, window := Window([Slide(3)]))
+            return sliding.conv(activate(filtered), kernel, window)
+
+        return kinds_of_kernels(traced(function, 2, 32, 64)).total()
+
+    assert kernels(lambda x: tenon.call(activation(name, "c"), x=x)["y"]) == kernels(lambda x: x)

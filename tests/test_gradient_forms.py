@@ -4,6 +4,7 @@ import itertools
 from collections import Counter
 
 import numpy as np
+import onnx
 import pytest
 
 import tenon
@@ -12,6 +13,7 @@ from tenon.dialects.dims import ceil_div
 from tenon.dialects.spatial import sliding
 from tenon.dialects.spatial.window import Slide, Window
 from tenon.dialects.tenon.indexing import ScatterNDOp
+from tenon.lowering.passes import LowerToTrtPass
 from tenon.optimizing import transformed
 from tenon.transforms.pipeline import OptimizePass, SpeedPass
 
@@ -114,6 +116,18 @@ def test_the_first_maximum_of_each_window_takes_its_cotangent(seed, backend):
     run = tenon.compile(tenon.grad(module, "x"), backend)
     actual = run(x=x[None, None], grad_y=cotangent[None, None])["grad_x"]
     np.testing.assert_allclose(actual[0, 0], expected, atol=1e-5)
+
+
+@every_backend
+@pytest.mark.parametrize("mode", ["reflect", "edge", "wrap"])
+@pytest.mark.parametrize("length", [1, 2, 6])
+def test_pads_of_a_dynamic_axis_need_no_sort(mode, length, backend):
+    model = onnx.parser.parse_model(f"""<ir_version: 10, opset_import: ["" : 21]>
+        g (float[n, m] x) => (float[n, ?] y) <int64[4] pads = {{0, 3, 0, 12}}>
+        {{ y = Pad <mode = "{mode}"> (x, pads) }}""")
+    assert_transposes(module := tenon.load(model), (2, length), backend)
+    lowered = transformed(tenon.grad(module, "x"), OptimizePass(), LowerToTrtPass())
+    assert "trt.cumulative" not in {op.name for op in lowered.walk()}
 
 
 def rows(x):

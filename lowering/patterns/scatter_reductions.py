@@ -26,7 +26,7 @@ from tenon.transforms.conditions import Ledger
 
 MAX_DENSE_ELEMENTS = 1 << 24
 """Every update is compared with every row only while that gives no more elements than this."""
-MAX_DENSE_FACTOR = 8
+MAX_DENSE_FACTOR = 16
 """Or while it gives at most this many times the elements of the updates."""
 
 _BLOCK_SIZES = (8, 16, 128)

@@ -137,6 +137,13 @@ def gather_row_by_slice(op: GatherElementsOp, data: Tensor, indices: Tensor) -> 
 
 
 @CANONICAL.on(GatherNDOp)
+def gather_rows_by_slice(op: GatherNDOp, data: Tensor, indices: Tensor) -> Tensor | None:
+    if indices.rank < 2 or indices.dims[-1] != 1 or _first_of_run(indices) is None:
+        return None
+    return data.gather(indices.squeeze(-1), 0) if _always_runs(op) else None
+
+
+@CANONICAL.on(GatherNDOp)
 def gather_all_by_reshape(op: GatherNDOp, data: Tensor, indices: Tensor) -> Tensor | None:
     """`x[arange(a)[:, None], arange(b)]`, as Hugging Face's masks read their padding."""
     columns = operands_of(indices, ConcatOp)

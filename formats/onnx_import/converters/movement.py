@@ -9,7 +9,7 @@ from tenon.dialects.errors import TenonError
 from tenon.dialects.tenon.binary import ModOp
 from tenon.dialects.tenon.indexing import GatherElementsOp
 from tenon.dialects.tensor import Tensor
-from tenon.dialects.types import with_axis
+from tenon.dialects.types import static_shape, with_axis
 from tenon.formats.onnx_import.axes import by_axis, fixed_axis, pick, wrapped_axis
 from tenon.formats.onnx_import.formulas import clip
 from tenon.formats.onnx_import.node import Node, converts
@@ -104,9 +104,22 @@ def pad(
                 with_axis(data.dims, axis, total)
             )
         elif total != kept:
-            offsets = node.builder.iota(total) - head
-            data = data.gather(_source_positions(mode, offsets, kept), axis)
+            data = _extended(data, axis, head, total - kept - head, mode)
     return data
+
+
+def _extended(data: Tensor, axis: int, before: Dim, after: Dim, mode: str) -> Tensor:
+    length = data.dims[axis]
+
+    def part(start: Dim, size: Dim) -> Tensor:
+        return data.gather(_source_positions(mode, data.builder.iota(size) + start, length), axis)
+
+    if static_shape([before, length, after]):
+        return part(-before, before + length + after)
+    # The gradient of a gather by unknown indices may sort them, so only the ends are gathered.
+    head = [part(-before, before)] if before != 0 else []
+    tail = [part(length, after)] if after != 0 else []
+    return data.builder.concat([*head, data, *tail], axis)
 
 
 def _cropped(data: Tensor, axis: int, before: Dim, after: Dim) -> tuple[Tensor, Dim]:
