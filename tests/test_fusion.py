@@ -8,17 +8,16 @@ import pytest
 
 import tenon
 from support.backends import every_backend
-from support.compare import assert_outputs
+from support.compare import assert_as_written, assert_outputs
 from support.fusion import kernels_of
-from tenon.dialects.functions import entry_function, output_names
 from tenon.dialects.spatial import sliding
 from tenon.dialects.spatial.window import Slide, Window
 from tenon.dialects.tenon.attention import AttentionOp
+from tenon.dialects.tenon.composites import SiluOp
 from tenon.dialects.tenon.indexing import ScatterNDOp
 from tenon.dialects.tenon.matmul import MatMulOp
 from tenon.lowering.tensorrt_api import installed_package
 from tenon.optimizing import transformed
-from tenon.runtime.interpreter import Interpreter
 from tenon.transforms.pipeline import OptimizePass, SpeedPass
 
 RNG = np.random.default_rng(0)
@@ -69,13 +68,6 @@ def mlp(name, *widths):
         return dense(x, widths[-1])
 
     return function
-
-
-def assert_as_written(module, backend, feed, **tolerances):
-    function = entry_function(module)
-    expected = Interpreter(module).run(function, list(feed.values()))
-    named = dict(zip(output_names(function), expected, strict=True))
-    assert_outputs(tenon.compile(module, backend)(feed), named, **tolerances)
 
 
 def op_counts(module):
@@ -239,3 +231,33 @@ def test_an_activation_joins_the_convolution_of_a_signal(name):
         return kinds_of_kernels(traced(function, 2, 32, 64)).total()
 
     assert kernels(lambda x: tenon.call(activation(name, "c"), x=x)["y"]) == kernels(lambda x: x)
+
+
+@with_rtx
+@pytest.mark.builder
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+@pytest.mark.parametrize("length", [49, 197, "length"])
+def test_an_odd_length_costs_attention_at_most_one_kernel(length, dtype):
+    def kernels(size):
+        module = traced(lambda x: attend(x, 32), 2, size, 128, dtype=dtype)
+        dims = {"length": (1, 256)} if size == "length" else {}
+        counts = (kinds_of_kernels(m, dims=dims) for m in (module, tenon.grad(module, "x")))
+        return np.array([kinds.total() - kinds["shape_call"] for kinds in counts])
+
+    assert (kernels(length) <= kernels(64) + 1).all()
+
+
+@every_backend
+@pytest.mark.parametrize("length", [0, 1, 2, 3])
+def test_padded_attention_takes_the_shortest_lengths(length, backend):
+    module = tenon.grad(traced(attend, "batch", "length", 32), "x")
+    x = RNG.standard_normal((2, length, 32), np.float32)
+    assert_as_written(module, backend, {"x": x, "grad_y": x.reshape(2, 4, length, 8)}, atol=1e-4)
+
+
+@every_backend
+def test_a_gated_layer_takes_one_product_back(backend):
+    module = traced(lambda x: dense(dense(x, 48).apply(SiluOp) * dense(x, 48), 16), "n", 16)
+    assert op_counts(module := tenon.grad(module, "x"))["matmul"] == 4
+    x = RNG.standard_normal((5, 16), np.float32)
+    assert_as_written(module, backend, {"x": x, "grad_y": x}, atol=1e-4)

@@ -14,6 +14,7 @@ from tenon.transforms.canonicalize import FreezeWeightsPass, canonicalize, simpl
 from tenon.transforms.driver import rewrite_function
 from tenon.transforms.grad import ExpandGradPass
 from tenon.transforms.speed.heads import split_heads_once
+from tenon.transforms.speed.lengths import pad_odd_lengths
 from tenon.transforms.speed.loops import batch_loop_products
 from tenon.transforms.speed.siblings import merge_siblings
 from tenon.transforms.speed.sums import PADDED_SUMS
@@ -52,6 +53,7 @@ class SpeedPass(ModulePass):
                 merge_siblings(function)
                 split_heads_once(function)
                 canonicalize(function, LATE)
+                pad_odd_lengths(function)
 
 
 def speed_up_for_numpy(function: FuncOp) -> None:

@@ -3,6 +3,8 @@
 import numpy as np
 
 import tenon
+from tenon.dialects.functions import entry_function, output_names
+from tenon.runtime.interpreter import Interpreter
 
 
 def assert_outputs(actual, expected, rtol=1e-4, atol=1e-5):
@@ -14,6 +16,14 @@ def assert_outputs(actual, expected, rtol=1e-4, atol=1e-5):
             np.testing.assert_array_equal(actual[name], wanted, err_msg=name)
         else:
             np.testing.assert_allclose(actual[name], wanted, rtol, atol, err_msg=name)
+
+
+def assert_as_written(module, backend, feed, **tolerances):
+    """Compares with the ops as they stand, before any rewrite."""
+    function = entry_function(module)
+    expected = Interpreter(module).run(function, list(feed.values()))
+    named = dict(zip(output_names(function), expected, strict=True))
+    assert_outputs(tenon.compile(module, backend)(feed), named, **tolerances)
 
 
 def relative_error(actual, expected):

@@ -100,13 +100,13 @@ def slope_from_softplus(op: unary.SigmoidOp, x: Tensor) -> Tensor | None:
     return None
 
 
-def _is_fused_result(tensor: Tensor, depth: int = 3) -> bool:
+def is_fused_result(tensor: Tensor, depth: int = 3) -> bool:
     """Whether it is a product, or little more than a bias away from one."""
     if isinstance(op := tensor.producer(TensorOp), MatMulOp | FilteringOp):
         return tensor.dtype != F64
     goes_on = depth and isinstance(op, (*_FUSED, AnyReshapeOp))
     sources = operands_of(tensor, TensorOp) if goes_on else []
-    return any(s.value.has_one_use() and _is_fused_result(s, depth - 1) for s in sources)
+    return any(s.value.has_one_use() and is_fused_result(s, depth - 1) for s in sources)
 
 
 @LATE.on(binary.MulOp)
@@ -116,7 +116,7 @@ def tie_slope_to_product(op: binary.MulOp, *factors: Tensor) -> Tensor | None:
     It reads `y` less a zero that is made from the product, and is NaN only where the result is.
     """
     for product, slope in either_way(list(factors)) if is_backward(op) else ():
-        is_open = product.value.has_one_use() and _is_fused_result(product)
+        is_open = product.value.has_one_use() and is_fused_result(product)
         if is_open and product.dims == slope.dims and (formula := _private_formula(slope)):
             return product * _tied(formula, product.apply(unary.AbsOp).minimum(0))
     return None

@@ -51,15 +51,15 @@ def _parts(wide: SSAValue) -> list[_Heads]:
         if not isinstance(window, SliceOp) or window.axis != len(rows):
             return []
         for split in _readers(window.result):
-            if not isinstance(split, AnyReshapeOp) or list(dims_of(split.result)[:-2]) != rows:
+            if not isinstance(split, AnyReshapeOp):
                 return []
-            sizes = static_shape([*window.bounds(), width, *dims_of(split.result)[len(rows) + 1 :]])
-            match sizes:
+            dims, readers = dims_of(split.results[0]), _readers(split.results[0])
+            transposes = [op for op in readers if isinstance(op, TransposeOp)]
+            if list(dims[:-2]) != rows or transposes != readers:
+                return []
+            match static_shape([*window.bounds(), width, *dims[len(rows) + 1 :]]):
                 case (start, _, 1, whole, size) if size and start % size == whole % size == 0:
-                    for op in _readers(split.result):
-                        if not isinstance(op, TransposeOp):
-                            return []
-                        parts.append(_Heads(op, start // size, size))
+                    parts += (_Heads(op, start // size, size) for op in transposes)
                 case _:
                     return []
     return parts

@@ -12,10 +12,12 @@ from tenon.dialects.dims import Shape
 from tenon.dialects.tenon.binary import AddOp
 from tenon.dialects.tenon.movement import ConcatOp
 from tenon.dialects.tenon.reshapes import AnyReshapeOp
+from tenon.dialects.tenon.unary import ElementwiseOp
 from tenon.dialects.tensor import Tensor
 from tenon.dialects.types import dims_of, static_shape
 from tenon.transforms.matching import operand_of, operands_of, sole_producer, uniform_value
 from tenon.transforms.patterns import PatternSet
+from tenon.transforms.speed.epilogues import is_fused_result
 from tenon.transforms.speed.weights import SPEED, Dense
 
 PADDED_SUMS = PatternSet("tenon.transforms.speed")
@@ -56,10 +58,12 @@ def join_summed_products(op: AddOp, *terms: Tensor) -> Tensor | None:
     """`a @ v + b @ w` is `[a, b] @ [v; w]`, as in the gradient of Q, K and V."""
 
     def kind(term: Tensor) -> bool | None:
-        dense = Dense.of(term)
-        # Joining wider inputs would copy more than the sums do.
-        is_narrow = dense and dense.width(dense.input_axis) <= dense.width(dense.output_axis)
-        return dense.is_transposed if dense and is_narrow else None
+        if (dense := Dense.of(term)) is None:
+            return None
+        # To join wider inputs would copy more than the sums do, unless their kernel writes them so.
+        is_narrow = dense.width(dense.input_axis) <= dense.width(dense.output_axis)
+        has_kernel = sole_producer(dense.data, ElementwiseOp) and not is_fused_result(dense.data)
+        return dense.is_transposed if is_narrow or has_kernel else None
 
     def join(products: list[Tensor]) -> Tensor:
         layers, builder = list(filter(None, map(Dense.of, products))), products[0].builder

@@ -7,7 +7,7 @@ from tenon.dialects.tensor import Tensor
 from tenon.dialects.trt.layer import TRT_FLOATS
 from tenon.transforms.speed.weights import LATE, SPEED, Dense
 
-_MULTIPLE = 8
+MULTIPLE = 8
 _LEAST_WIDTH = 256
 """Below it, the copy that pads or trims an activation costs about what the product gains."""
 
@@ -18,7 +18,7 @@ def pad_awkward_widths(op: MatMulOp, data: Tensor, weight: Tensor) -> Tensor | N
     if data.dtype == F32 or (dense := Dense.of(data.builder[op.result])) is None:
         return None
     inputs, outputs = dense.width(dense.input_axis), dense.width(dense.output_axis)
-    more_inputs, more_outputs = -inputs % _MULTIPLE, -outputs % _MULTIPLE
+    more_inputs, more_outputs = -inputs % MULTIPLE, -outputs % MULTIPLE
     if min(inputs, outputs) < _LEAST_WIDTH or not (more_inputs or more_outputs):
         return None
     weight = weight.pad(dense.input_axis, 0, more_inputs).pad(dense.output_axis, 0, more_outputs)

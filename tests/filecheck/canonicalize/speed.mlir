@@ -118,3 +118,26 @@ func.func @join_interleaved_parts(%x: tensor<2x1xf32>, %y: tensor<2x1xf32>) -> t
   %5 = tenon.add %2, %4 : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
   return %5 : tensor<4xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @pad_odd_keys(
+// CHECK: %[[K:.*]] = tenon.concat %k, {{.*}} -> tensor<2x6x4xf32>
+// CHECK: %[[S:.*]] = tenon.matmul %q, %[[K]] transpose_rhs = true {{.*}} -> tensor<2x3x6xf32>
+// CHECK: %[[MASKED:.*]] = tenon.select %{{.*}}, %[[S]], %
+// CHECK: tenon.softmax %[[MASKED]] axis = 2
+// CHECK-NOT: tenon.slice
+// CHECK: tenon.matmul {{.*}} (tensor<2x3x6xf32>, tensor<2x6x4xf32>) -> tensor<2x3x4xf32>
+func.func @pad_odd_keys(%q: tensor<2x3x4xf32>, %k: tensor<2x5x4xf32>) -> tensor<2x3x4xf32> {
+  %y = tenon.attention %q, %k, %k : (tensor<2x3x4xf32>, tensor<2x5x4xf32>, tensor<2x5x4xf32>) -> tensor<2x3x4xf32>
+  return %y : tensor<2x3x4xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @leave_fused_attention(
+// CHECK-NEXT: tenon.attention %q, %k, %k
+func.func @leave_fused_attention(%q: tensor<2x3x4xf16>, %k: tensor<2x5x4xf16>) -> tensor<2x3x4xf16> {
+  %y = tenon.attention %q, %k, %k : (tensor<2x3x4xf16>, tensor<2x5x4xf16>, tensor<2x5x4xf16>) -> tensor<2x3x4xf16>
+  return %y : tensor<2x3x4xf16>
+}

@@ -78,11 +78,11 @@ func.func @gather_elements(%x: tensor<4xf32>, %w: tensor<2xi64>) -> tensor<2xf32
 // -----
 
 // CHECK-LABEL: @gather_nd(
-// CHECK-NEXT: %0 = trt.constant data = <[0] : tensor<1xi64>>
-// CHECK-NEXT: %1 = trt.elementwise %w, %0 operation = LESS
-// CHECK-NEXT: %2 = trt.constant data = <[4, 3] : tensor<2xi64>>
-// CHECK-NEXT: %3 = trt.elementwise %w, %2 operation = SUM
-// CHECK-NEXT: %4 = trt.select %1, %3, %w
+// CHECK-NEXT: %0 = trt.constant data = <[4, 3] : tensor<2xi64>>
+// CHECK-NEXT: %1 = trt.constant data = <[0] : tensor<1xi64>>
+// CHECK-NEXT: %2 = trt.elementwise %w, %1 operation = LESS
+// CHECK-NEXT: %3 = trt.elementwise %w, %0 operation = SUM
+// CHECK-NEXT: %4 = trt.select %2, %3, %w
 // CHECK-NEXT: %y = trt.gather %x, %4 mode = ND
 // CHECK-NEXT: func.return %y
 func.func @gather_nd(%x: tensor<4x3xf32>, %w: tensor<2xi64>) -> tensor<f32> {
