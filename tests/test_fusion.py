@@ -258,6 +258,7 @@ def test_padded_attention_takes_the_shortest_lengths(length, backend):
 @every_backend
 def test_a_gated_layer_takes_one_product_back(backend):
     module = traced(lambda x: dense(dense(x, 48).apply(SiluOp) * dense(x, 48), 16), "n", 16)
-    assert op_counts(module := tenon.grad(module, "x"))["matmul"] == 4
+    module = tenon.grad(module, "x")
+    assert op_counts(module)["matmul"] == 4
     x = RNG.standard_normal((5, 16), np.float32)
     assert_as_written(module, backend, {"x": x, "grad_y": x}, atol=1e-4)

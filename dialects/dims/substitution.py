@@ -1,9 +1,10 @@
 """Putting values, or other dims, in the place of names."""
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 from tenon.dialects.dims.arithmetic import FUNCTIONS
-from tenon.dialects.dims.expr import Atom, Call, Dim, Read, Symbol, as_atom, leaves
+from tenon.dialects.dims.expr import Atom, Call, Dim, Read, Shape, Symbol, as_atom, is_named, leaves
 
 _TYPICAL_SIZE = 64
 
@@ -13,7 +14,8 @@ def substitute(dim: Dim, replace: Callable[[Symbol | Read], Dim | None]) -> Dim:
 
     def value_of(atom: Atom) -> Dim:
         if isinstance(atom, Call):
-            return FUNCTIONS[atom.function](*(substitute(a, replace) for a in atom.arguments))
+            arguments = tuple(substitute(argument, replace) for argument in atom.arguments)
+            return atom.as_dim() if arguments == atom.arguments else _call(atom.function, arguments)
         assert isinstance(atom, Symbol | Read)
         replacement = replace(atom)
         return atom.as_dim() if replacement is None else replacement
@@ -29,6 +31,21 @@ def substitute(dim: Dim, replace: Callable[[Symbol | Read], Dim | None]) -> Dim:
             term = term * value_of(factor)
         total = total + term
     return total
+
+
+def _call(function: str, arguments: Shape) -> Dim:
+    # The cache would keep alive the whole module of a value that a dim reads.
+    unnamed = (leaf for dim in arguments if not is_named(dim) for leaf in leaves(dim))
+    reads_value = any(isinstance(a, Read) and not isinstance(a.source, int) for a in unnamed)
+    return (_computed if reads_value else _remembered)(function, arguments)
+
+
+def _computed(function: str, arguments: Shape) -> Dim:
+    return FUNCTIONS[function](*arguments)
+
+
+_remembered = lru_cache(maxsize=1024)(_computed)
+"""Each op with a dynamic size restates the same few calls, and each takes proofs to simplify."""
 
 
 def evaluate(dim: Dim, sizes: Mapping[str, Dim]) -> Dim:
