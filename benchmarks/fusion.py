@@ -2,7 +2,8 @@
 
     uv run --group benchmarks benchmarks/fusion.py [--only REGEX] [--list] [MODEL.onnx]
 
-With no model it takes the workloads of the GPU benchmark, in f16. A model must have fixed shapes.
+With no model it takes the workloads of the GPU benchmark in f16, and the public MiniLM in f32 with
+dynamic sizes. A model of your own must have fixed shapes.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import contestants
+import onnx
 from workloads import WORKLOADS
 
 import tenon
@@ -21,15 +23,23 @@ from tenon.lowering import tensorrt_api
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.fusion import kernels_of
+from support.public_models import MINILM_RANGES, WORD_EMBEDDINGS, minilm_path
 
 
-def build_with_parser(model):
+def build_with_parser(model, dims):
     try:
         builder, network, _parser = contestants.parse_with_nvidia(model)
     except NotImplementedError:
         return
     (config := builder.create_builder_config()).clear_flag(tensorrt_api.tensorrt().BuilderFlag.TF32)
     config.profiling_verbosity = tensorrt_api.tensorrt().ProfilingVerbosity.DETAILED
+    if dims:
+        profile = builder.create_optimization_profile()
+        for entry in onnx.load_from_string(model).graph.input:
+            axes = entry.type.tensor_type.shape.dim
+            spans = (dims.get(axis.dim_param, [axis.dim_value] * 3) for axis in axes)
+            profile.set_shape(entry.name, *zip(*spans, strict=True))
+        config.add_optimization_profile(profile)
     builder.build_serialized_network(network, config)
 
 
@@ -39,15 +49,15 @@ def exported(module):
         return path.read_bytes()
 
 
-def report(name, module, model, listing):
+def report(name, module, model, listing, dims=None):
     ours, theirs = (
         kernels_of(build)
-        for build in (partial(tenon.build, module), partial(build_with_parser, model))
+        for build in (partial(tenon.build, module, dims), partial(build_with_parser, model, dims))
     )
-    cells = [
-        f"{len(kernels)} | {sum(k.bytes for k in kernels) / 1e6:,.1f}" if kernels else "fails | "
-        for kernels in (ours, theirs)
-    ]
+    cells = []
+    for kernels in (ours, theirs):
+        megabytes = f"{sum(kernel.bytes for kernel in kernels) / 1e6:,.1f}"
+        cells += [str(len(kernels) or "fails"), megabytes if kernels and not dims else ""]
     print(f"| {name} | {' | '.join(cells)} |", flush=True)
     for kernel in ours if listing else ():
         print(f"    {kernel.kind:16}{kernel.bytes / 1e6:8.1f} MB  {kernel.name}")
@@ -57,7 +67,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("model", nargs="?", type=Path)
     parser.add_argument(
-        "--only", default="(normals|forces|minilm) large|(cam|vit|hvp|training) small"
+        "--only", default="(normals|forces|minilm) large|(cam|vit|hvp|training) small|public"
     )
     parser.add_argument("--list", action="store_true", help="print Tenon's kernels")
     args = parser.parse_args()
@@ -73,6 +83,11 @@ def main():
         job.differentiate = True
         module, _ = contestants.tenon_module(job)
         report(f"{name}, {job.kind}", module, exported(module), args.list)
+    if re.search(args.only, name := "public MiniLM"):
+        module = tenon.load(path := Path(minilm_path()))
+        report(f"{name}, forward", module, path.read_bytes(), args.list, MINILM_RANGES)
+        module = tenon.grad(module, WORD_EMBEDDINGS)
+        report(f"{name}, gradient", module, exported(module), args.list, MINILM_RANGES)
 
 
 if __name__ == "__main__":

@@ -13,9 +13,7 @@ from measuring import Row, in_fresh_process, least_seconds
 import tenon
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.public_models import RESNET, minilm_path, noise, tokens
-
-_MINILM_RANGES = {"batch_size": (1, 8, 32), "sequence_length": (1, 128, 512)}
+from support.public_models import MINILM_RANGES, RESNET, minilm_path, noise, tokens
 
 
 def _deep_encoder(copies=9):
@@ -107,7 +105,7 @@ def layer_rows():
     from contestants import parse_with_nvidia
 
     _, network, _parser = parse_with_nvidia(Path(minilm_path()).read_bytes())
-    ours = tenon.build(tenon.load(minilm_path()), dims=_MINILM_RANGES).num_layers
+    ours = tenon.build(tenon.load(minilm_path()), dims=MINILM_RANGES).num_layers
     yield Row(
         "TensorRT network", "MiniLM", "layers", ours, "NVIDIA's parser", network.num_layers, 3
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 from tqdm import tqdm
@@ -19,22 +20,26 @@ def monitored(build: Callable[[Any], T], show: bool) -> T:
 
     It gets a thread of its own: TensorRT would swallow a KeyboardInterrupt in its callbacks.
     """
-    monitor = _new_monitor()
-    hidden = None if show else True  # None leaves it to whether stderr is a terminal.
-    bar = tqdm(
-        total=1.0, bar_format=_BAR, delay=_QUIET_SECONDS, leave=False, miniters=0, disable=hidden
-    )
-    thread = ThreadPoolExecutor(1)
-    with bar:
+    monitor, thread = _new_monitor(), ThreadPoolExecutor(1)
+    # Even a hidden bar would start a thread and a process that outlive the build.
+    with _new_bar() if show else nullcontext() as bar:
         try:
             result = thread.submit(build, monitor)
             while wait([result], _REFRESH_SECONDS).not_done:
-                bar.update(monitor.fraction() - bar.n)
+                if bar is not None:
+                    bar.update(monitor.fraction() - bar.n)
         finally:
             # After an interrupt, the build ends by itself at TensorRT's next step.
             monitor.is_wanted = False
             thread.shutdown(wait=False)
     return result.result()
+
+
+def _new_bar() -> "tqdm[Any]":
+    """It shows only if stderr is a terminal."""
+    return tqdm(
+        total=1.0, bar_format=_BAR, delay=_QUIET_SECONDS, leave=False, miniters=0, disable=None
+    )
 
 
 def _new_monitor() -> Any:

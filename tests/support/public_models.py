@@ -9,6 +9,7 @@ from huggingface_hub import hf_hub_download
 from platformdirs import user_cache_path
 
 WORD_EMBEDDINGS = "/embeddings/word_embeddings/Gather_output_0"
+MINILM_RANGES = {"batch_size": (1, 8, 32), "sequence_length": (1, 128, 512)}
 
 
 def minilm_path():

@@ -46,7 +46,7 @@ def _readers(value: SSAValue) -> list[Operation]:
 
 def _parts(wide: SSAValue) -> list[_Heads]:
     """All or none: the builder crashes on some products that are both transposed and sliced."""
-    parts, (*rows, width) = [], dims_of(wide)
+    parts, (*rows, width) = list[_Heads](), dims_of(wide)
     for window in _readers(wide):
         if not isinstance(window, SliceOp) or window.axis != len(rows):
             return []

@@ -38,8 +38,7 @@ _ROWS, _COLUMNS = -2, -1
 def pad_odd_lengths(function: FuncOp) -> None:
     if any(isinstance(op, QuantizeOp) for op in function.body.ops):
         return  # TensorRT multiplies in 8 bits only where nothing comes between it and the product.
-    if any(map(_is_unfused_and_odd, function.body.ops)):
-        rewrite_function(function, _decomposed)
+    _decompose_unfused_attention(function)
     for axis in (_COLUMNS, _ROWS):
         _Padder(function, axis).run()
 
@@ -51,20 +50,27 @@ def _padded_length(length: Dim) -> Dim:
     return ceil_div(length, multiple) * multiple
 
 
-def _is_unfused_and_odd(op: Operation) -> bool:
-    """In 16 bits TensorRT has one kernel for attention, unless a gradient reads the weights."""
-    if not isinstance(op, AttentionOp) or not isinstance(op.parent_op(), FuncOp):
-        return False
-    lengths = [dims_of(operand)[_ROWS] for operand in (op.query, op.key)]
-    is_shared = any(isinstance(use.operation, MatMulOp) for use in op.key.uses)
-    is_odd = lengths != list(map(_padded_length, lengths))
-    return is_odd and _is_batched(op) and (is_shared or dtype_of(op.key) == F32)
+def _decompose_unfused_attention(function: FuncOp) -> None:
+    """In 16 bits TensorRT has one kernel for it, unless a gradient reads its weights."""
+    factors = {
+        value for op in function.body.ops if isinstance(op, MatMulOp) for value in op.operands
+    }
 
+    def is_worth_padding(op: Operation) -> bool:
+        if not isinstance(op, AttentionOp) or not _is_batched(op):
+            return False
+        lengths = [dims_of(operand)[_ROWS] for operand in (op.query, op.key)]
+        is_odd = lengths != list(map(_padded_length, lengths))
+        return is_odd and (op.key in factors or dtype_of(op.key) == F32)
 
-def _decomposed(op: Operation, builder: TensorBuilder) -> list[Tensor] | None:
-    if isinstance(op, AttentionOp) and _is_unfused_and_odd(op):
-        return [attention(op, *(builder[operand] for operand in op.operands))]
-    return None
+    def decomposed(op: Operation, builder: TensorBuilder) -> list[Tensor] | None:
+        if isinstance(op, AttentionOp) and op in chosen:
+            return [attention(op, *(builder[operand] for operand in op.operands))]
+        return None
+
+    if chosen := set(filter(is_worth_padding, function.body.ops)):
+        # The driver merges the weights with their twins in the gradient.
+        rewrite_function(function, decomposed, infer_types=False)
 
 
 def _summed_axes(op: MatMulOp) -> tuple[int, int]:
@@ -129,9 +135,9 @@ class _Padder:
         if self.padded.keys().isdisjoint(op.operands):
             return None
         data = self.padded.get(op.operands[0])
-        is_sum = isinstance(op, ReduceOp) and op.kind == "sum"
-        if data and is_sum and isinstance(op, ReduceOp) and data.axis(self.axis) in op.axes:
-            return self._cleared(data, op.data, 0).sum(op.axes, op.keepdims)
+        match op:
+            case ReduceOp(kind="sum") if data and data.axis(self.axis) in op.axes:
+                return self._cleared(data, op.data, 0).sum(op.axes, op.keepdims)
         if not self._keeps_axis(op):
             return None
         if data and isinstance(op, AnyReshapeOp):
