@@ -14,6 +14,7 @@ from tenon.dialects.functions import entry_function, output_names, set_tensor_na
 from tenon.dialects.tenon.constants import DataOp
 from tenon.dialects.tenon.normalization import SoftmaxOp
 from tenon.dialects.tenon.unary import ErfOp, IsNanOp, SigmoidOp, TanhOp
+from tenon.dialects.types import rank_of
 from tenon.optimizing import transformed
 from tenon.runtime.interpreter import Interpreter
 from tenon.transforms.pipeline import OptimizePass, SpeedPass
@@ -182,8 +183,11 @@ def fast(module):
 
 
 def test_siblings_merge_in_a_gradient_too():
+    def dense_layers(module):
+        return sum(op.name == "tenon.matmul" and rank_of(op.rhs) == 2 for op in module.walk())
+
     module = tenon.grad(traced(encoder), "x")
-    assert op_counts(tenon.optimize(module))["matmul"] - op_counts(fast(module))["matmul"] == 4
+    assert (dense_layers(tenon.optimize(module)), dense_layers(fast(module))) == (8, 4)
     assert_outputs(as_written(fast(module), X, X), as_written(module, X, X))
 
 
