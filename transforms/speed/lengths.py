@@ -149,6 +149,7 @@ class _Padder:
         return self.builder.emit(type(op), *operands, **op.plain_properties())
 
     def _product(self, op: MatMulOp) -> Tensor | None:
+        """It may sum over the padding, pass it on, or start it."""
         axes = _summed_axes(op)
         pairs = list(zip(op.operands, axes, strict=True))
         operands = [self.builder[value] for value in op.operands]
@@ -179,8 +180,11 @@ class _Padder:
         return (positions < dims_of(trimmed)[self.axis]).where(whole, fill)
 
     def _trimmed(self, result: Tensor, original: SSAValue) -> Tensor:
+        """The result in the original's shape. Its readers can then find the whole."""
         dims = dims_of(original)
-        longer = [axis for axis in (_ROWS, _COLUMNS) if result.dims[axis:][:1] != dims[axis:][:1]]
+        longer = [
+            axis for axis in range(-min(result.rank, 2), 0) if result.dims[axis] != dims[axis]
+        ]
         if longer == [self.axis] and original in self.summed:
             result = self._cleared(result, original, 0)
         trimmed = result
