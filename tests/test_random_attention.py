@@ -3,19 +3,18 @@
 TENON_SEEDS=START:STOP asks for a longer run.
 """
 
-import os
-
 import numpy as np
 import pytest
 
 import tenon
 from support.backends import every_backend
 from support.compare import assert_as_written
+from support.seeds import seeds
 from tenon.dialects.tenon.attention import AttentionOp
 from tenon.dialects.tenon.normalization import SoftmaxOp
 from tenon.dialects.tenon.unary import ReluOp, TanhOp
 
-SEEDS = range(*map(int, os.environ.get("TENON_SEEDS", "0:12").split(":")))
+SEEDS = seeds(12)
 WIDTH, SIZES = 16, {"batch": 2, "queries": 5, "keys": 7}
 
 

@@ -1,7 +1,5 @@
 """Properties of random graphs of shape ops. TENON_SEEDS=START:STOP asks for a longer run."""
 
-import os
-
 import numpy as np
 import pytest
 
@@ -10,6 +8,7 @@ from support.compare import assert_gradient, assert_outputs
 from support.ir import parse, to_text
 from support.random_graphs import RandomGraph
 from support.random_steps import LAYER_STEPS, NATIVE_STEPS, ONNX_STEPS
+from support.seeds import seeds
 from tenon.dialects.dims import evaluate
 from tenon.dialects.functions import entry_function, output_names
 from tenon.dialects.requirements import first_broken, requirements_of
@@ -21,7 +20,7 @@ from tenon.runtime.interpreter import Interpreter
 from tenon.transforms.conditions import AssumeRangePass
 from tenon.transforms.pipeline import OptimizePass, SpeedPass
 
-SEEDS = range(*map(int, os.environ.get("TENON_SEEDS", "0:80").split(":")))
+SEEDS = seeds(80)
 
 
 def run_checking_shapes(module, graph, sample):

@@ -64,6 +64,11 @@ def _overlap_add(data: Tensor, axis: int, slide: Slide, count: Dim, size: Dim) -
     return lands.unsqueeze(*range(2, taps.rank - axis)).where(taps, 0).sum([axis])
 
 
+def needs_data_shares(window: Window, kind: str) -> bool:
+    """A target's own pool takes only narrow pads, and wider ones in the data would be counted."""
+    return kind == "data_mean" and not window.has_narrow_pads()
+
+
 def pool(data: Tensor, window: Window, kind: str) -> Tensor:
     if kind == "data_mean":
         return sliding.over_data_shares(pool(data, window, "mean"), window, data.dims[2:])

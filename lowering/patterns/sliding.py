@@ -84,8 +84,7 @@ def pool(op: PoolOp, data: Tensor, kernel: Tensor) -> Tensor:
     window = op.window(kernel.elements or ())
     taps = static_shape(window.kernel)
     is_plain = taps and math.prod(taps) < MAX_POOLING_VOLUME and set(window.dilations) == {1}
-    can_count = op.kind != "data_mean" or window.has_narrow_pads()
-    if not (is_plain and can_count and _has_layer(data)):
+    if not (is_plain and _has_layer(data)) or expansions.needs_data_shares(window, op.kind):
         return expansions.pool(data, window, op.kind)
     if not pads_itself(window, op.kind):
         data = sliding.padded(data, window, neutral(op.kind, data.dtype))

@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint
 
 from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.tenon.binary import AddOp
 from tenon.dialects.tenon.matmul import MatMulOp
 from tenon.dialects.tensor import Tensor
-from tenon.dialects.types import dims_of
 from tenon.transforms.editing import erase_dead
 from tenon.transforms.matching import either_way, operands_of
 from tenon.transforms.speed.weights import Dense, is_fixed, restated
@@ -41,19 +39,18 @@ def _merge(siblings: Sequence[_Sibling], builder: TensorBuilder) -> None:
     builder.move_before(first)
     weights = [restated(sibling.dense.weight) for sibling in siblings]
     wide = dense.product(builder[first.lhs], builder.concat(weights, dense.output_axis))
-    replaced: list[Operation] = [sibling.op for sibling in siblings]
+    widths = [sibling.dense.width(dense.output_axis) for sibling in siblings]
     shifts = [_shift(builder[sibling.op.result]) for sibling in siblings]
+    replaced = [shift[0] if shift else s.op for shift, s in zip(shifts, siblings, strict=True)]
     if any(shifts):
-        biases = []
-        for number, (sibling, shift) in enumerate(zip(siblings, shifts, strict=True)):
-            if shift:
-                replaced[number] = shift[0]
-            width = dims_of(sibling.op.result)[-1]
-            biases.append(restated(shift[1]) if shift else builder.full([width], -0.0, wide.dtype))
+        biases = [
+            restated(shift[1]) if shift else builder.full([width], -0.0, wide.dtype)
+            for shift, width in zip(shifts, widths, strict=True)
+        ]
         wide += builder.concat(biases, 0)
     start = 0
-    for op, sibling in zip(replaced, siblings, strict=True):
-        builder.location, width = op.location, sibling.dense.width(dense.output_axis)
+    for op, width in zip(replaced, widths, strict=True):
+        builder.location = op.location
         op.results[0].replace_all_uses_with(wide.slice(-1, start, width).value)
         start += width
     erase_dead(replaced)

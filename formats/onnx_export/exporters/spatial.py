@@ -48,8 +48,8 @@ def export_pool(op: PoolOp, graph: GraphWriter, data: Tensor, kernel: Tensor) ->
     op_type = "MaxPool" if op.kind == "max" else "AveragePool"
     if data.dtype in FLOATS and window.covers(data.dims[2:]):
         return graph.node(f"Global{op_type}", data)
-    can_count = op.kind != "data_mean" or window.has_narrow_pads()
-    if data.dtype not in FLOATS or static_shape(window.kernel) is None or not can_count:
+    is_plain = data.dtype in FLOATS and static_shape(window.kernel) is not None
+    if not is_plain or expansions.needs_data_shares(window, op.kind):
         return expansions.pool(data, window, op.kind)
     if not window.has_narrow_pads():
         data, window = sliding.padded(data, window, neutral(op.kind, data.dtype)), window.unpadded()
