@@ -69,7 +69,7 @@ def cost_of(partitioned: ModuleOp, sizes: Mapping[str, int]) -> Cost:
     layers = [op for engine in engines_in(partitioned) for op in running_layers(engine)]
     products = [op for op in layers if isinstance(op, MatrixMultiplyLayer)]
     flops = sum(
-        2 * math.prod(shape(op.result)) * shape(op.lhs)[-2 if op.transpose_lhs else -1]
+        2 * math.prod(shape(op.result)) * shape(op.lhs)[op.summed_axes[0]]
         for op in products
     )
     return Cost(len(layers), len(products), flops, sum(map(traffic, layers)))

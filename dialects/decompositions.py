@@ -18,6 +18,14 @@ def scaled(tensor: Tensor, factor: float) -> Tensor:
     return tensor if factor == 1 else tensor * factor
 
 
+def plain_factors(op: MatMulOp, lhs: Tensor, rhs: Tensor) -> tuple[Tensor, Tensor]:
+    """With the op's transposes applied."""
+    return (
+        lhs.move_axis(-1, -2) if op.transpose_lhs else lhs,
+        rhs.move_axis(-1, -2) if op.transpose_rhs else rhs,
+    )
+
+
 def attention_weights(op: AttentionOp, query: Tensor, key: Tensor, *masks: Tensor) -> Tensor:
     # TensorRT fuses attention only if the scale comes before the product.
     scores = scaled(query, op.scale).apply(MatMulOp, key, transpose_rhs=True)

@@ -44,7 +44,7 @@ def with_kept_values(function: FuncOp, inputs: Iterable[int], outputs: Iterable[
 def _is_costly(op: Operation) -> bool:
     match op:
         case MatMulOp():
-            return typical_size(dims_of(op.lhs)[-2 if op.transpose_lhs else -1]) > MOST_CHEAP_TERMS
+            return typical_size(op.summed_sizes[0]) > MOST_CHEAP_TERMS
         case FilteringOp():
             data, kernel = (dims_of(operand) for operand in op.operands[:2])
             return typical_size(data[1] * volume(kernel[2:])) > MOST_CHEAP_TERMS * op.groups

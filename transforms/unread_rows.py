@@ -110,7 +110,7 @@ def _operand_axes(op: TensorOp, axis: int) -> _Axes | None:
         case MatMulOp() | AttentionOp() if from_end < -2:
             return _aligned(op, axis, [from_end] * len(op.operands))
         case MatMulOp() if from_end == -2:
-            return _aligned(op, axis, [-1 if op.transpose_lhs else -2, None])
+            return _aligned(op, axis, [op.kept_axes[0], None])
         case AttentionOp() if from_end == -2:
             return _aligned(op, axis, [-2, None, None, *[-2] * len(op.masks)])
     return None

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tenon.dialects.control_flow import loop
+from tenon.dialects.decompositions import plain_factors
 from tenon.dialects.dims import at_most, ceil_div
 from tenon.dialects.dtypes import F32, FLOATS, I32, I64
 from tenon.dialects.tenon.binary import DivOp, ModOp, PowOp
@@ -86,8 +87,7 @@ def integer_power(op: PowOp, base: Tensor, exponent: Tensor) -> Tensor:
 def integer_matmul(op: MatMulOp, lhs: Tensor, rhs: Tensor) -> Tensor:
     """Small integers multiply as floats, in runs so short that no sum is rounded."""
     left, right = (max(1, *map(abs, value_range(x.value).numbers())) for x in (lhs, rhs))
-    lhs = lhs.move_axis(-1, -2) if op.transpose_lhs else lhs
-    rhs = rhs.move_axis(-1, -2) if op.transpose_rhs else rhs
+    lhs, rhs = plain_factors(op, lhs, rhs)
     if max(left, right) > MAX_EXACT_FACTOR:
         return (lhs.unsqueeze(-1) * rhs.unsqueeze(-3)).sum([-2])
     dtype, length, longest = lhs.dtype, lhs.dims[-1], MAX_EXACT_SUM // (left * right)

@@ -100,10 +100,10 @@ def recognize_attention(op: MatMulOp, weights: Tensor, value: Tensor) -> Tensor 
     product, masks = scores.product, scores.masks
     fills = {mask.fill for mask in masks if mask.fill is not None}
     rows, columns = builder[product.result].dims[-2:]
-    keys = weights.dims[-1], value.dims[-1 if op.transpose_rhs else -2]
+    keys = weights.dims[-1], op.summed_sizes[1]
     if len(fills) > 1 or weights.dims[-2] != rows or columns not in keys:
         return None
-    width = builder[product.lhs].dims[-2 if product.transpose_lhs else -1]
+    width = product.summed_sizes[0]
     query, query_scale = _unscaled(builder[product.lhs], width)
     key, key_scale = _unscaled(builder[product.rhs], width)
     learned = [scale for scale in scores.scales if not _multiplier(scale, width)]

@@ -4,6 +4,8 @@ TensorRT multiplies only even sizes. Around each product with an odd or a dynami
 copy the scores to pad them, and copy the result to trim it.
 """
 
+from operator import ne
+
 import numpy as np
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
@@ -73,11 +75,6 @@ def _decompose_unfused_attention(function: FuncOp) -> None:
         rewrite_function(function, decomposed, infer_types=False)
 
 
-def _summed_axes(op: MatMulOp) -> tuple[int, int]:
-    """Of the left and the right operand."""
-    return _ROWS if op.transpose_lhs else _COLUMNS, _COLUMNS if op.transpose_rhs else _ROWS
-
-
 def _is_batched(op: MatMulOp | AttentionOp) -> bool:
     return min(map(rank_of, op.operands[:2])) > 2 and dtype_of(op.result) in TRT_FLOATS
 
@@ -99,7 +96,7 @@ class _Padder:
         """What is worth padding, since it leads to such a sum."""
         for op in reversed(self.ops):
             if isinstance(op, MatMulOp) and _is_batched(op):
-                pairs = zip(op.operands, _summed_axes(op), strict=True)
+                pairs = zip(op.operands, op.summed_axes, strict=True)
                 self.summed.update(summed := [value for value, along in pairs if along == axis])
                 if dtype_of(op.result) == F32 or is_backward(op):
                     self.wanted.update(summed)
@@ -150,19 +147,17 @@ class _Padder:
 
     def _product(self, op: MatMulOp) -> Tensor | None:
         """It may sum over the padding, pass it on, or start it."""
-        axes = _summed_axes(op)
-        pairs = list(zip(op.operands, axes, strict=True))
+        pairs = list(zip(op.operands, op.summed_axes, strict=True))
         operands = [self.builder[value] for value in op.operands]
         if any(value in self.padded and along == self.axis for value, along in pairs):
-            if operands[0].dims[axes[0]] != operands[1].dims[axes[1]]:
+            if ne(*op.summed_sizes):
                 return None
             operands = [self._extended(value, along) for value, along in pairs]
         else:
             operands = [self.padded.get(tensor.value, tensor) for tensor in operands]
         if op.result in self.wanted:
             side = int(self.axis == _COLUMNS)
-            kept = _ROWS + _COLUMNS - axes[side]
-            operands[side] = self._extended(operands[side].value, kept)
+            operands[side] = self._extended(operands[side].value, op.kept_axes[side])
         if [tensor.value for tensor in operands] == list(op.operands):
             return None
         return self.builder.emit(MatMulOp, *operands, **op.plain_properties())

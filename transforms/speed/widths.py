@@ -1,6 +1,6 @@
 """Tensor cores read matrices fastest when each row fills whole 16-byte words."""
 
-from tenon.dialects.decompositions import at_least_f32
+from tenon.dialects.decompositions import at_least_f32, plain_factors
 from tenon.dialects.dtypes import F32
 from tenon.dialects.tenon.matmul import MatMulOp
 from tenon.dialects.tensor import Tensor
@@ -30,7 +30,7 @@ def sum_narrow_products(op: MatMulOp, data: Tensor, weight: Tensor) -> Tensor | 
     """TensorRT would pad so few columns, and cut them again in a kernel of its own."""
     if op.transpose_lhs or weight.rank != 2 or data.dtype not in TRT_FLOATS:
         return None
-    if weight.dims[0 if op.transpose_rhs else 1] not in (1, 3):
+    if weight.dims[op.kept_axes[1]] not in (1, 3):
         return None
     rows = at_least_f32(weight if op.transpose_rhs else weight.transpose([1, 0]))
     return (at_least_f32(data).unsqueeze(-2) * rows).sum([-1]).cast(data.dtype)
@@ -39,8 +39,7 @@ def sum_narrow_products(op: MatMulOp, data: Tensor, weight: Tensor) -> Tensor | 
 @SPEED.on(MatMulOp)
 def multiply_single_terms(op: MatMulOp, lhs: Tensor, rhs: Tensor) -> Tensor | None:
     """As in the gradient of a head with one output, whose cotangent then need not be stretched."""
-    left, right = lhs.dims[-2 if op.transpose_lhs else -1], rhs.dims[-1 if op.transpose_rhs else -2]
-    if (left, right) != (1, 1) or lhs.dtype not in TRT_FLOATS:
+    if op.summed_sizes != (1, 1) or lhs.dtype not in TRT_FLOATS:
         return None
-    lhs = lhs.move_axis(-1, -2) if op.transpose_lhs else lhs
-    return lhs * (rhs.move_axis(-1, -2) if op.transpose_rhs else rhs)
+    lhs, rhs = plain_factors(op, lhs, rhs)
+    return lhs * rhs

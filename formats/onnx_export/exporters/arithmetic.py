@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tenon.dialects.decompositions import plain_factors
 from tenon.dialects.dtypes import F32, FLOATS, I64
 from tenon.dialects.tenon.matmul import MatMulOp
 from tenon.dialects.tenon.normalization import LayerNormOp, LogSoftmaxOp, SoftmaxOp
@@ -17,9 +18,7 @@ def export_matmul(op: MatMulOp, graph: GraphWriter, lhs: Tensor, rhs: Tensor) ->
     is_transposed = op.transpose_lhs or op.transpose_rhs
     if is_transposed and lhs.rank == rhs.rank == 2 and lhs.dtype in FLOATS:
         return graph.node("Gemm", lhs, rhs, transA=op.transpose_lhs, transB=op.transpose_rhs)
-    lhs = lhs.move_axis(-1, -2) if op.transpose_lhs else lhs
-    rhs = rhs.move_axis(-1, -2) if op.transpose_rhs else rhs
-    return graph.node("MatMul", lhs, rhs)
+    return graph.node("MatMul", *plain_factors(op, lhs, rhs))
 
 
 @EXPORTERS.on(ReduceOp)
