@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -63,6 +64,11 @@ class TensorData:
     @cached_property
     def _aligned(self) -> Array:
         return aligned_copy(self.in_place)
+
+    @cached_property
+    def contents(self) -> Hashable:
+        """Equal for equal arrays, wherever they lie. It reads every element."""
+        return self.dtype, self.shape, hashlib.sha256(self.in_place.tobytes()).digest()
 
     @cached_property
     def _identity(self) -> Hashable:

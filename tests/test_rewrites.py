@@ -223,6 +223,16 @@ def test_only_frozen_weights_fold():
     assert "exp" not in op_counts(tenon.optimize(module, freeze=True))
 
 
+def test_equal_tables_merge_with_what_is_computed_from_them():
+    def lookups(x):
+        tables = [np.linspace(0, end, 400, dtype=np.float32) for end in (1, 2, 1)]
+        return x.builder.concat([(x * x.builder.constant(table)).exp() for table in tables], 0)
+
+    module, x = traced(lookups, width=400), RNG.standard_normal((2, 3, 400), np.float32)
+    assert op_counts(optimized := tenon.optimize(module))["exp"] == 2
+    assert_outputs(as_written(optimized, x), as_written(module, x))
+
+
 def test_no_large_weight_is_copied():
     module = traced(encoder, width=320)
     originals = list(tenon.weights(module).values())

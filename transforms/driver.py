@@ -5,6 +5,7 @@ pattern or merges it with its twin. So a fact about shapes reaches the end of th
 sweep, where xDSL's worklist would visit an op again for each path that leads to it.
 """
 
+import math
 from collections import ChainMap
 from collections.abc import Callable, Hashable, MutableMapping, Sequence
 from typing import TypeAlias
@@ -16,9 +17,10 @@ from xdsl.rewriter import InsertPoint
 from tenon.dialects.base import TensorOp
 from tenon.dialects.builder import TensorBuilder
 from tenon.dialects.checks import Check
+from tenon.dialects.folding import FOLD_LIMIT
 from tenon.dialects.garbage import collector_paused
 from tenon.dialects.tenon import binary
-from tenon.dialects.tenon.constants import DataOp
+from tenon.dialects.tenon.constants import ConstantOp, DataOp
 from tenon.dialects.tenon.control import AnyLoopOp, ControlOp
 from tenon.dialects.tenon.movement import IdentityOp
 from tenon.dialects.tensor import Tensor
@@ -111,9 +113,7 @@ class _Sweeper:
     def _merge(self, op: Operation, twins: _Twins) -> bool:
         if not isinstance(op, TensorOp) or op.regions or not op.results or not op.REPEATS:
             return False
-        operands = frozenset(op.operands) if type(op) in _COMMUTATIVE else tuple(op.operands)
-        key = (type(op), operands, *map(op.properties.get, op.PLAIN_PROPERTIES))
-        twin = twins.get(key)
+        twin = twins.get(key := _twin_key(op))
         if twin is None or twin.parent is None or twin is op:
             twins[key] = op
             return False
@@ -123,3 +123,13 @@ class _Sweeper:
             forget_name(result)
         redirect(op, twin.results, self.builder)
         return True
+
+
+def _twin_key(op: TensorOp) -> Hashable:
+    # An exporter repeats a table in each layer that reads it, and each fold makes a new array.
+    if isinstance(op, ConstantOp) and op.data.key is not None:
+        data = op.data
+        if math.prod(data.shape) <= FOLD_LIMIT and data.loaded is not None:
+            return data.contents
+    operands = frozenset(op.operands) if type(op) in _COMMUTATIVE else tuple(op.operands)
+    return type(op), operands, *map(op.properties.get, op.PLAIN_PROPERTIES)
