@@ -69,8 +69,7 @@ def cost_of(partitioned: ModuleOp, sizes: Mapping[str, int]) -> Cost:
     layers = [op for engine in engines_in(partitioned) for op in running_layers(engine)]
     products = [op for op in layers if isinstance(op, MatrixMultiplyLayer)]
     flops = sum(
-        2 * math.prod(shape(op.result)) * shape(op.lhs)[op.summed_axes[0]]
-        for op in products
+        2 * math.prod(shape(op.result)) * shape(op.lhs)[op.summed_axes[0]] for op in products
     )
     return Cost(len(layers), len(products), flops, sum(map(traffic, layers)))
 

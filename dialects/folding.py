@@ -6,7 +6,7 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from tenon.dialects.base import RearrangingOp, TensorOp
-from tenon.dialects.dims.expr import complexity
+from tenon.dialects.dims.expr import complexity, is_polynomial
 from tenon.dialects.dtypes import Array
 from tenon.dialects.errors import TenonError
 from tenon.dialects.scope import MAX_TYPE_COMPLEXITY
@@ -24,6 +24,8 @@ from tenon.dialects.types import Spec, dims_of, static_shape, volume
 
 MAX_VALUE_COMPLEXITY = 4 * MAX_TYPE_COMPLEXITY
 """Shape arithmetic that would give a longer expression stays as ordinary ops."""
+_MOST_FORMULAS = 8
+"""More are positions, not a shape. Each formula would take the layers that compute all at once."""
 FOLD_LIMIT = 1 << 16
 """No constant of more elements is computed, or read to compute another."""
 
@@ -74,4 +76,7 @@ def _fold_dims(op: TensorOp, specs: Sequence[Spec]) -> list[Array] | None:
     if (values := op.evaluate_symbolically(*arrays)) is None:
         return None
     result = np.asarray(values).astype(object)
+    new = set(result.flat).difference(*(array.flat for array in arrays))
+    if sum(not is_polynomial(value) for value in new) > _MOST_FORMULAS:
+        return None
     return [result] if all(complexity(v) <= MAX_VALUE_COMPLEXITY for v in result.flat) else None

@@ -6,7 +6,7 @@ from itertools import islice
 from tenon.dialects.checks import Requirement
 from tenon.dialects.dims import Symbol, names_in
 from tenon.dialects.dims.conditions import Relation
-from tenon.dialects.dims.expr import Call, terms_of
+from tenon.dialects.dims.expr import is_polynomial
 from tenon.dialects.requirements import first_broken
 from tenon.lowering.profiles import Span
 
@@ -89,5 +89,5 @@ def _decided_by(
 def _is_periodic(requirement: Requirement) -> bool:
     """Whether the condition can fail between two sizes for which it holds."""
     condition = requirement.condition
-    atoms = (atom for monomial, _ in terms_of(condition.lhs - condition.rhs) for atom in monomial)
-    return condition.relation is not Relation.AT_MOST and any(isinstance(a, Call) for a in atoms)
+    difference = condition.lhs - condition.rhs
+    return condition.relation is not Relation.AT_MOST and not is_polynomial(difference)

@@ -1,7 +1,7 @@
 """The last step of lowering: dims become shape layers, and constants become constant layers."""
 
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from itertools import groupby
 
 from xdsl.dialects.func import FuncOp
@@ -53,6 +53,7 @@ class _ShapeArithmetic:
 
     def __init__(self, builder: TensorBuilder, sources: Sequence[Tensor], may_select: bool) -> None:
         self.builder, self.sources, self.may_select = builder, sources, may_select
+        self._dim, self._atom = cache(self._new_dim), cache(self._new_atom)
 
     def tensor(self, op: DimsOp) -> Tensor:
         parts = [self._part(list(run)) for _, run in groupby(enumerate(op.values), _run_key)]
@@ -84,7 +85,7 @@ class _ShapeArithmetic:
             return vector
         return vector.apply(SliceLayer, *(self.builder.dims([n]) for n in (read.index, count, 1)))
 
-    def _dim(self, dim: Dim) -> Tensor:
+    def _new_dim(self, dim: Dim) -> Tensor:
         if isinstance(dim, int):
             return self.builder.dims([dim])
         added, subtracted = list[Tensor](), list[Tensor]()
@@ -94,7 +95,7 @@ class _ShapeArithmetic:
             (subtracted if coefficient == -1 and monomial else added).append(term)
         return _combine("SUB", _combine("SUM", *added or [self._dim(0)]), *subtracted)
 
-    def _atom(self, atom: Atom) -> Tensor:
+    def _new_atom(self, atom: Atom) -> Tensor:
         if isinstance(atom, Read):
             return self._read(atom, 1)
         assert isinstance(atom, Call)

@@ -7,8 +7,10 @@ from typing import NamedTuple, TypeGuard
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from tenon.dialects.dims import Dim, at_most, bounds, floor_div, is_named, maximum, minimum
+from tenon.dialects.dims import Dim, Shape, at_most, bounds, floor_div, is_named, maximum, minimum
+from tenon.dialects.dims.expr import complexity
 from tenon.dialects.dtypes import FLOATS, extremes
+from tenon.dialects.scope import MAX_TYPE_COMPLEXITY
 from tenon.dialects.tenon.constants import DimsOp, constant_of, elements_of
 from tenon.dialects.tenon.control import NO_LIMIT, AnyLoopOp
 from tenon.dialects.trt.arithmetic import CumulativeLayer, ReduceLayer
@@ -68,7 +70,7 @@ class _Analysis:
             return Range(int(array.min()), int(array.max())) if array.size else Range(0, 0)
         match op:
             case DimsOp() if all(map(is_named, elements := op.symbolic_elements())):
-                return _hull(Range(element, element) for element in elements)
+                return _of_dims(elements)
             case FillLayer() if is_named(length := dims_of(value)[0]):
                 return Range(0, length - 1)
             case ShuffleLayer() | SliceLayer() | GatherLayer():
@@ -106,6 +108,14 @@ class _Analysis:
                 low, high = self.of(modulus)
                 return Range(0, high - 1) if at_most(1, low) else None
         return None
+
+
+def _of_dims(elements: Shape) -> Range:
+    """The least of many long expressions would take a proof for each pair."""
+    ranges = [Range(element, element) for element in dict.fromkeys(elements)]
+    if len(ranges) > 1 and sum(complexity(each.low) for each in ranges) > MAX_TYPE_COMPLEXITY:
+        ranges = [Range(*each.numbers()) for each in ranges]
+    return _hull(ranges)
 
 
 def _of_argument(block: Block, value: SSAValue) -> Range | None:

@@ -127,7 +127,9 @@ def test_pads_of_a_dynamic_axis_need_no_sort(mode, length, backend):
         {{ y = Pad <mode = "{mode}"> (x, pads) }}""")
     assert_transposes(module := tenon.load(model), (2, length), backend)
     lowered = transformed(tenon.grad(module, "x"), OptimizePass(), LowerToTrtPass())
-    assert "trt.cumulative" not in {op.name for op in lowered.walk()}
+    counts = Counter(op.name for op in lowered.walk())
+    assert "trt.cumulative" not in counts
+    assert counts["trt.elementwise"] < 12 * 8, "each position must not have layers of its own"
 
 
 def rows(x):

@@ -229,7 +229,8 @@ def test_equal_tables_merge_with_what_is_computed_from_them():
         return x.builder.concat([(x * x.builder.constant(table)).exp() for table in tables], 0)
 
     module, x = traced(lookups, width=400), RNG.standard_normal((2, 3, 400), np.float32)
-    assert op_counts(optimized := tenon.optimize(module))["exp"] == 2
+    optimized = tenon.optimize(module)
+    assert op_counts(optimized)["exp"] == 2
     assert_outputs(as_written(optimized, x), as_written(module, x))
 
 

@@ -213,6 +213,10 @@ def leaves(dim: Dim) -> Iterator[Symbol | Read]:
                 yield atom
 
 
+def is_polynomial(dim: Dim) -> bool:
+    return not any(isinstance(atom, Call) for monomial, _ in terms_of(dim) for atom in monomial)
+
+
 def complexity(dim: Dim) -> int:
     """About the length of the dim's text."""
     return sum(

@@ -1,7 +1,7 @@
 """What is known of the named dims: the least and the greatest value of each."""
 
 from tenon.dialects.dims.conditions import Condition, Relation
-from tenon.dialects.dims.expr import MAX_DIM, Call, Dim, Symbol, symbol, symbol_name, terms_of
+from tenon.dialects.dims.expr import MAX_DIM, Dim, Symbol, is_polynomial, symbol, symbol_name
 from tenon.dialects.dims.substitution import evaluate, names_in
 
 
@@ -39,14 +39,10 @@ class Ranges:
         Names stay where they can, so that the dim still matches those in the inputs' types.
         """
         for margin in (1, 0):
-            if _is_polynomial(dim) or not (bounded := self._bounded(dim, margin=margin)):
+            if is_polynomial(dim) or not (bounded := self._bounded(dim, margin=margin)):
                 break
             dim = evaluate(evaluate(dim, bounded), {name: symbol(name) for name in bounded})
         return dim
-
-
-def _is_polynomial(dim: Dim) -> bool:
-    return not any(isinstance(atom, Call) for monomial, _ in terms_of(dim) for atom in monomial)
 
 
 def _as_limit(condition: Condition) -> Symbol | None:
