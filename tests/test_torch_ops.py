@@ -28,6 +28,10 @@ def counts(x):
     return (x[:, 0, 0] > 0).long() * 2 + (x[:, 0, 1] > 0)
 
 
+def unusual(x):
+    return x.masked_fill(x.abs() > 0.7, math.inf).masked_fill(x.abs() > 1.3, math.nan) * x.sign()
+
+
 def bags(x, **options):
     ids = torch.tensor([1, 0, 1, 3, 2, 2])
     return F.embedding_bag(ids, x.flatten(0, 1), torch.tensor([0, 3, 3, 5]), **options)
@@ -57,6 +61,17 @@ FORMULAS = {
     "extremes of NaN and of flags": lambda x: (
         x.masked_fill(x > 1, math.nan).min(dim=2, keepdim=True).values.isnan() * x
         + (x > 1).max(0).values
+    ),
+    "positions of NaN beside infinities": lambda x: (
+        x
+        * sum(
+            position(unusual(x), axis, keepdim=True)
+            for position in (torch.argmin, torch.argmax, lambda *a, **k: torch.max(*a, **k).indices)
+            for axis in (0, -1)
+        )
+        + unusual(x).argmin()
+        + x.argmax(1).sum()
+        + x.long().argmax(keepdim=True)
     ),
     "sinc at zero": lambda x: tied(x / 2).div(3).sinc(),
     "the first of equal maxima": lambda x: tied(x).max(1).values,

@@ -14,10 +14,13 @@ _MOST_ROWS_FOR_DIFFERENCES = 25
 """Above it, PyTorch too takes Euclidean distances from a matrix product."""
 
 
-def _onnx(op: str, inputs: Sequence[Tensor], shape: Sequence[int], **attributes: Any) -> Tensor:
+def _onnx(
+    op: str, inputs: Sequence[Tensor], shape: Sequence[int], dtype: Any = None, **attributes: Any
+) -> Tensor:
     """ONNX has the op, though perhaps not in the exporter's opset. Tenon reads it all the same."""
     given = [tensor.detach() for tensor in inputs]
-    return torch.onnx.ops.symbolic(op, given, attributes, dtype=given[0].dtype, shape=shape)
+    dtype = dtype or given[0].dtype
+    return torch.onnx.ops.symbolic(op, given, attributes, dtype=dtype, shape=shape)
 
 
 def _cumprod(x: Tensor, axis: int, dtype: torch.dtype | None = None) -> Tensor:
@@ -72,9 +75,17 @@ def _adaptive_max_pool(x: Tensor, counts: Sequence[int]) -> tuple[Tensor, Tensor
     return values, positions.expand_as(windows).gather(-1, best[..., None]).squeeze(-1)
 
 
+def argmax(x: Tensor, axis: int) -> Tensor:
+    """The first NaN comes before any number, which ONNX leaves open. The axis is kept."""
+    is_nan, shape = x != x, list(x.shape)
+    shape[axis] = 1
+    keys = torch.where(is_nan.any(axis, keepdim=True), is_nan.to(x.dtype), x)
+    return _onnx("ArgMax", [keys], shape, torch.int64, axis=axis % x.ndim, keepdims=1)
+
+
 def first_maximum(x: Tensor, axis: int, keep: bool = False) -> tuple[Tensor, Tensor]:
     """The value and its position. Of equal values, only that one gets a gradient."""
-    best = x.argmax(axis, keepdim=True)
+    best = argmax(x, axis)
     positions = torch.arange(x.shape[axis], device=x.device).view(-1, *[1] * (~axis % x.ndim))
     values = x.masked_fill(positions != best, 0).sum(axis, keep)
     return values, best if keep else best.squeeze(axis)

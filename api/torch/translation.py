@@ -8,7 +8,7 @@ import torch
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from tenon.dialects.errors import UnsupportedError
-from tenon.torch.lacking import LACKING, first_maximum
+from tenon.torch.lacking import LACKING, argmax, first_maximum
 
 _ATEN = torch.ops.aten
 
@@ -73,6 +73,8 @@ def _decompositions(op: str, arguments: Mapping[str, Any]) -> dict[Any, Callable
             return dict.fromkeys([_ATEN.sinc.default, _ATEN.special_sinc.default], _sinc)
         case "max" | "min", {"self": x, "dim": _} if x.is_floating_point():
             return {_ATEN.max.dim: partial(_extreme, 1), _ATEN.min.dim: partial(_extreme, -1)}
+        case "argmax" | "argmin", {"self": x} if x.is_floating_point():
+            return {getattr(_ATEN, op).default: partial(_position, 1 if op == "argmax" else -1)}
         case "amax" | "amin", _ if not arguments.get("dim"):
             overload = getattr(_ATEN, op).default
             return {overload: partial(_over_all_axes, overload)}
@@ -137,8 +139,17 @@ def _extreme(sign: int, x: torch.Tensor, *options: Any) -> Any:
     """The translation shares the gradient among equal values."""
     if not x.ndim or not x.is_floating_point():
         return NotImplemented
-    values, positions = first_maximum(x * sign, *options)  # ONNX's ArgMin would pass over NaN.
+    values, positions = first_maximum(x * sign, *options)
     return values * sign, positions
+
+
+def _position(sign: int, x: torch.Tensor, axis: int | None = None, keep: bool = False) -> Any:
+    if not x.ndim or not x.is_floating_point():
+        return NotImplemented
+    if axis is None:
+        return argmax(x.flatten() * sign, 0).reshape([1] * x.ndim * keep)
+    best = argmax(x * sign, axis)
+    return best if keep else best.squeeze(axis)
 
 
 def _over_all_axes(op: Any, x: torch.Tensor, axes: Any = (), keep: bool = False) -> Any:
