@@ -79,9 +79,11 @@ class TensorNames:
             sources |= found
         return sources
 
-    def _independent(self, name: str, of: Iterable[str], read: Collection[SSAValue]) -> TenonError:
+    def _independent(self, name: str, of: Named, read: Collection[SSAValue]) -> TenonError:
         known = self.inputs | self.weights | self.inner
-        usable = [other for other, value in floats(known).items() if value in read]
+        usable = [
+            other for other, value in floats(known).items() if value in read and other not in of
+        ]
         _, _, hint = str(unknown_name("tensor", name, usable)).rpartition("; ")
         hint = hint.replace("the model has", "it depends on", 1)
         return TenonError(f"{' and '.join(map(repr, of))} does not depend on {name!r}; {hint}")
