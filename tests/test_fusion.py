@@ -123,7 +123,18 @@ def test_a_slope_that_is_tied_to_a_product_keeps_infinite_cotangents(name, outpu
 
 @every_backend
 @pytest.mark.parametrize("transposed", [(0, 0), (0, 1), (1, 0), (1, 1)])
-@pytest.mark.parametrize("shapes", [[(2, 4, 1), (1, 5)], [(2, 4, 5), (5, 3)], [(2, 3, 4, 5)] * 2])
+@pytest.mark.parametrize(
+    "shapes",
+    [
+        [(2, 4, 1), (1, 5)],
+        [(2, 4, 5), (5, 3)],
+        [(2, 4, 5), (2, 3, 5)],
+        [(6, 2, 4, 5), (2, 1, 5)],
+        [(4, 5), (2, 3, 5)],
+        [(2, 3, 4, 5)] * 2,
+    ],
+    ids=str,
+)
 def test_thin_and_stacked_products(shapes, transposed, backend):
     lhs, rhs = (RNG.standard_normal(shape, np.float32) for shape in shapes)
     arrays = zip((lhs, rhs.mT if rhs.ndim > 2 else rhs), transposed, strict=True)
@@ -132,6 +143,33 @@ def test_thin_and_stacked_products(shapes, transposed, backend):
     inputs = {name: ("float32", list(array.shape)) for name, array in feed.items()}
     module = tenon.trace(lambda a, b: {"y": a.apply(MatMulOp, b, **flags)}, inputs)
     assert_as_written(module, backend, feed)
+
+
+@with_rtx
+@pytest.mark.builder
+def test_rotations_of_points_and_their_gradients_need_no_padding():
+    inputs = {"points": ("float32", [8, 4096, 3]), "rotations": ("float32", [8, 3, 3])}
+    module = tenon.trace(lambda points, rotations: {"y": (points @ rotations).exp()}, inputs)
+    assert kinds_of_kernels(tenon.grad(module, list(inputs))).total() <= 2
+
+
+@every_backend
+def test_attention_to_one_key_has_no_product(backend):
+    def function(x):
+        return x.apply(AttentionOp, x.slice(1, 0, 1), x.slice(1, 1, 1), scale=0.5)
+
+    module, x = traced(function, "n", 6, 8), RNG.standard_normal((2, 6, 8), np.float32)
+    assert op_counts(module).keys().isdisjoint({"matmul", "attention"})
+    x[0, 3, 0] = np.nan
+    assert_as_written(module, backend, {"x": x})
+
+
+def test_attention_to_one_key_is_not_recognized_again():
+    module = traced(
+        lambda x: x.apply(AttentionOp, *[x.slice(1, 0, 1)] * 2), 2, 6, 8, dtype="float16"
+    )
+    counts = op_counts(tenon.grad(module, "x"))
+    assert (counts["attention"], counts["softmax"]) == (0, 1)
 
 
 def attend(x, head=8):
