@@ -73,6 +73,12 @@ FORMULAS = {
         + x.argmax(1).sum()
         + x.long().argmax(keepdim=True)
     ),
+    "norms of low order over zeros": lambda x: (
+        torch.linalg.vector_norm(x.relu(), -1, 0)
+        + torch.linalg.norm(x.relu(), 0.5, 0)
+        + torch.cdist(tied(x), tied(x), p=0.5).mean() / 9
+        + x.relu().norm(-2.0, keepdim=True)
+    ),
     "sinc at zero": lambda x: tied(x / 2).div(3).sinc(),
     "the first of equal maxima": lambda x: tied(x).max(1).values,
 }

@@ -1,5 +1,6 @@
 """Keeps PyTorch's translation to ONNX from changing what an op means."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -57,9 +58,13 @@ def _decompositions(op: str, arguments: Mapping[str, Any]) -> dict[Any, Callable
             return _own_decomposition(_ATEN.cross_entropy_loss.default)
         case "scatter_reduce", {"reduce": "mean"}:
             return {_ATEN.scatter_reduce.two: _scatter_mean}
-        case "linalg_vector_norm" | "linalg_norm", {"keepdim": True} if not arguments.get("dim"):
+        case "linalg_vector_norm" | "linalg_norm", _ if _is_steep_at_zero(arguments.get("ord")) or (
+            arguments.get("keepdim") and not arguments.get("dim")
+        ):
             table = _own_decomposition(_ATEN.linalg_norm.default)
-            return table | {_ATEN.linalg_vector_norm.default: _norm_of_all_axes}
+            return table | {_ATEN.linalg_vector_norm.default: _vector_norm}
+        case "cdist", {"p": order} if _is_steep_at_zero(order):
+            return LACKING[op] | {_ATEN.linalg_vector_norm.default: _vector_norm}
         case "squeeze", {"self": x, "dim": axes} if _unit_axes(x, axes) != _listed(axes):
             return dict.fromkeys([_ATEN.squeeze.dim, _ATEN.squeeze.dims], _squeeze)
         case "addbmm" | "addmv" | "baddbmm", {"beta": 0}:
@@ -95,9 +100,19 @@ def _scatter_mean(
     return total / count if x.is_floating_point() else total // count
 
 
-def _norm_of_all_axes(
+def _is_steep_at_zero(order: object) -> bool:
+    return isinstance(order, int | float) and -math.inf < order < 1 and order != 0
+
+
+def _vector_norm(
     x: torch.Tensor, order: float = 2, axes: Any = None, keep: bool = False, **rest: Any
 ) -> Any:
+    """The translation drops the axes of a norm of all, and may give zeros NaN for a gradient."""
+    if _is_steep_at_zero(order):
+        magnitudes, is_zero = x.to(rest.get("dtype") or x.dtype).abs(), x == 0
+        powers = magnitudes.masked_fill(is_zero, 1) ** order
+        terms = powers.masked_fill(is_zero, math.inf if order < 0 else 0)
+        return terms.sum(axes or list(range(x.ndim)), keep) ** (1 / order)
     if axes is not None or not keep:
         return NotImplemented
     return torch.linalg.vector_norm(x, order, **rest).reshape([1] * x.ndim)
