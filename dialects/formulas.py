@@ -6,7 +6,8 @@ from tenon.dialects.tensor import Tensor
 
 
 def expm1(x: Tensor) -> Tensor:
-    return (x.apply(AbsOp) < 0.5).where(expm1_below_zero(x), x.exp() - 1)
+    is_small = x.apply(AbsOp) < 0.5
+    return is_small.where(expm1_below_zero(is_small.where(x, 0)), x.exp() - 1)
 
 
 def expm1_below_zero(x: Tensor) -> Tensor:

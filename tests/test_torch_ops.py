@@ -84,6 +84,43 @@ FORMULAS = {
 }
 
 
+SPECIAL = torch.special
+EDGES = {
+    "logits": lambda x, y: F.binary_cross_entropy_with_logits(x * 60, y * y / 9, reduction="none"),
+    "logsigmoid": lambda x, y: F.logsigmoid(x * 60),
+    "certainty": lambda x, y: F.binary_cross_entropy(x.abs() / 3, y.detach().abs() / 3),
+    "small numbers": lambda x, y: ((x * 1e-9).expm1() + (y * 1e-9).log1p()) * 1e9,
+    "logarithms": lambda x, y: x.xlogy(x.detach().abs()) + SPECIAL.xlog1py(x, y * y),
+    "tails": lambda x, y: (x * 3).erfc().log() + SPECIAL.log_ndtr(x * 4) + SPECIAL.erfcx(y),
+    "angles": lambda x, y: torch.atan2(-y, x) + torch.complex(y, x).angle(),
+    "sums of exponentials": lambda x, y: (x * 90).logcumsumexp(1) + (x * 90).logaddexp(y),
+    "steps": lambda x, y: y.detach() // 0.1 + x % 0.1 + 0.3 % (y.detach().abs() + 0.1) + x % 2,
+    "distances": lambda x, y: x.dist(y, 0.5) + F.pairwise_distance(x, y, 0.5, eps=0),
+}
+
+
+@pytest.mark.parametrize("function", EDGES.values(), ids=EDGES)
+def test_values_and_gradients_at_zeros_and_in_tails(function):
+    x = torch.tensor([[1.0, 0, -2, 0], [3, 1, 1, -3]], requires_grad=True)
+    y = torch.tensor([[1.0, 2, 0, -3], [-3, 1, 2, 0]], requires_grad=True)
+    compiled = tenon.torch.compile(Formula(function), (x, y), backend="trt-sim")
+    actual, expected = (
+        (result, torch.autograd.grad(result.sum(), x))
+        for result in (compiled(x, y), function(x, y))
+    )
+    torch.testing.assert_close(actual, expected, atol=1e-5, rtol=1e-4)
+
+
+def test_python_floats_keep_their_digits_in_f64():
+    def function(x):
+        scaled = torch.cond(x.sum() > 0, lambda x: x * 0.3, lambda x: x * 0.7, [x])
+        return scaled, (x > 0.1) * x, x.clamp(min=1e-300).log(), torch.add(x, 1.1, alpha=-0.1)
+
+    x = torch.tensor([0.1 + 1e-12, 0, 2], dtype=torch.float64)
+    compiled = tenon.torch.compile(Formula(function), x, backend="numpy")
+    torch.testing.assert_close(compiled(x), function(x), atol=0, rtol=1e-14)
+
+
 @pytest.mark.parametrize("function", FORMULAS.values(), ids=FORMULAS)
 def test_values_and_gradients_at_any_batch_size(function):
     def results(module, x):

@@ -7,21 +7,23 @@ gradients come to 0 * inf or 0 * NaN where the whole has a plain number.
 
 import math
 from collections.abc import Callable
-from typing import TypeVar
 
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import SSAValue
 from xdsl.rewriter import InsertPoint
 
+from tenon.dialects.base import TensorOp
 from tenon.dialects.builder import TensorBuilder
-from tenon.dialects.tenon.binary import DivOp, SubOp
+from tenon.dialects.decompositions import at_least_f32
+from tenon.dialects.formulas import expm1, log1p
+from tenon.dialects.tenon.binary import AddOp, DivOp, SubOp
 from tenon.dialects.tenon.constants import DataOp
 from tenon.dialects.tenon.normalization import LogSoftmaxOp, SoftmaxOp
 from tenon.dialects.tenon.trigonometry import AtanOp
-from tenon.dialects.tenon.unary import AbsOp, IsNanOp, LogOp, SigmoidOp, SignOp, SoftplusOp
+from tenon.dialects.tenon.unary import AbsOp, ExpOp, IsNanOp, LogOp, SigmoidOp, SignOp, SoftplusOp
 from tenon.dialects.tensor import Tensor
 from tenon.transforms.editing import replace_op
-
-_Op = TypeVar("_Op", bound=LogOp | AtanOp | SoftmaxOp)
+from tenon.transforms.matching import either_way, operand_of, operands_of
 
 
 def stabilize(function: FuncOp) -> None:
@@ -31,12 +33,17 @@ def stabilize(function: FuncOp) -> None:
     _replace(function, SoftmaxOp, _guarded_softmax)
 
 
-def _replace(
-    function: FuncOp, kind: type[_Op], rule: Callable[[_Op, Tensor], Tensor | None]
-) -> None:
+def restore_accuracy(function: FuncOp) -> None:
+    """For the values too: PyTorch's exporter spells out `logsigmoid`, `log1p` and `expm1`."""
+    _replace(function, LogOp, lambda op, operand: _logarithm(operand) or _log1p(operand))
+    _replace(function, SubOp, lambda op, lhs, rhs: _expm1(lhs) if _is_one(rhs.value) else None)
+
+
+def _replace(function: FuncOp, kind: type[TensorOp], rule: Callable[..., Tensor | None]) -> None:
+    """The rule takes the op, then its operands."""
     for op in [op for op in function.walk() if isinstance(op, kind)]:
         (builder := TensorBuilder(InsertPoint.before(op))).move_before(op)
-        if stable := rule(op, builder[op.data]):
+        if stable := rule(op, *(builder[operand] for operand in op.operands)):
             replace_op(op, [stable.value], builder)
 
 
@@ -53,17 +60,28 @@ def _logarithm(probability: Tensor) -> Tensor | None:
     match probability.value.owner:
         case SigmoidOp(data=logits):
             return -(-builder[logits]).apply(SoftplusOp)
-        case SubOp(lhs=whole, rhs=part) if isinstance(part.owner, SigmoidOp):
-            # Exporters store numbers as weights too. One that `wrt` names is hidden by its mark.
-            if (
-                isinstance(one := whole.owner, DataOp)
-                and not one.data.shape
-                and one.data.array == 1
-            ):
-                return -builder[part.owner.data].apply(SoftplusOp)
+        case SubOp(lhs=whole, rhs=part) if isinstance(part.owner, SigmoidOp) and _is_one(whole):
+            return -builder[part.owner.data].apply(SoftplusOp)
         case SoftmaxOp(data=logits, axis=axis):
             return builder[logits].apply(LogSoftmaxOp, axis=axis)
     return None
+
+
+def _is_one(value: SSAValue) -> bool:
+    """Exporters store numbers as weights too. One that `wrt` names is hidden by its mark."""
+    return isinstance(op := value.owner, DataOp) and not op.data.shape and bool(op.data.array == 1)
+
+
+def _log1p(total: Tensor) -> Tensor | None:
+    for x, one in either_way(operands_of(total, AddOp)):
+        if _is_one(one.value):
+            return log1p(at_least_f32(x)).cast(x.dtype)
+    return None
+
+
+def _expm1(power: Tensor) -> Tensor | None:
+    x = operand_of(power, ExpOp)
+    return x and expm1(at_least_f32(x)).cast(x.dtype)
 
 
 def _angle(slope: Tensor) -> Tensor | None:

@@ -15,10 +15,12 @@ from tenon.files import load
 from tenon.formats.names import UniqueNames
 from tenon.runtime.model import REMEMBERED_SHAPES
 from tenon.torch.call import Call, Nest, is_variable
+from tenon.torch.literals import restore_literals
 from tenon.torch.pure import Pure, export_errors
 from tenon.torch.translation import translatable
 from tenon.transforms.canonicalize import canonicalize
 from tenon.transforms.grad import flat_entry_function, select_outputs
+from tenon.transforms.stabilizing import restore_accuracy
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,11 @@ def capture(call: Call, dynamic: Collection[tuple[int, int]]) -> Capture:
     """`dynamic` holds the inputs' axes that may vary, each after the position of its input."""
     notes: dict[str, Any] = {}
     program = _export(Pure(call, notes), call, dynamic)
-    function = flat_entry_function(load(program.model_proto))
+    model = program.model_proto
+    restore_literals(model.graph)
+    function = flat_entry_function(load(model))
     canonicalize(function)
+    restore_accuracy(function)
     results = list(zip(output_names(function), returned_values(function), strict=True))
     split = len(results) - len(function.args)
     updated = [

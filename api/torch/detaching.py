@@ -9,8 +9,11 @@ from torch.utils import _pytree as pytree
 
 
 def stopped(tensor: torch.Tensor) -> torch.Tensor:
-    if not tensor.requires_grad:
-        return tensor
+    return always_stopped(tensor) if tensor.requires_grad else tensor
+
+
+def always_stopped(tensor: torch.Tensor) -> torch.Tensor:
+    """For a decomposition, whose tensors do not tell whether they have gradients."""
     return torch.onnx.ops.symbolic(
         "tenon::StopGradient", [tensor.detach()], dtype=tensor.dtype, shape=tensor.shape, version=1
     )

@@ -14,7 +14,7 @@ _MOST_ROWS_FOR_DIFFERENCES = 25
 """Above it, PyTorch too takes Euclidean distances from a matrix product."""
 
 
-def _onnx(
+def onnx_op(
     op: str, inputs: Sequence[Tensor], shape: Sequence[int], dtype: Any = None, **attributes: Any
 ) -> Tensor:
     """ONNX has the op, though perhaps not in the exporter's opset. Tenon reads it all the same."""
@@ -27,11 +27,11 @@ def _cumprod(x: Tensor, axis: int, dtype: torch.dtype | None = None) -> Tensor:
     x = x.to(dtype or (x.dtype if x.is_floating_point() else torch.int64))
     if x.is_complex() or not x.ndim:
         return NotImplemented if x.ndim else x.clone()
-    return _onnx("CumProd", [x, torch.scalar_tensor(axis, dtype=torch.int64)], x.shape)
+    return onnx_op("CumProd", [x, torch.scalar_tensor(axis, dtype=torch.int64)], x.shape)
 
 
 def _grid_sample(x: Tensor, grid: Tensor, mode: int, padding: int, align_corners: bool) -> Tensor:
-    return _onnx(
+    return onnx_op(
         "GridSample",
         [x, grid],
         [*x.shape[:2], *grid.shape[1:-1]],
@@ -80,7 +80,7 @@ def argmax(x: Tensor, axis: int) -> Tensor:
     is_nan, shape = x != x, list(x.shape)
     shape[axis] = 1
     keys = torch.where(is_nan.any(axis, keepdim=True), is_nan.to(x.dtype), x)
-    return _onnx("ArgMax", [keys], shape, torch.int64, axis=axis % x.ndim, keepdims=1)
+    return onnx_op("ArgMax", [keys], shape, torch.int64, axis=axis % x.ndim, keepdims=1)
 
 
 def first_maximum(x: Tensor, axis: int, keep: bool = False) -> tuple[Tensor, Tensor]:

@@ -1,6 +1,5 @@
 """Keeps PyTorch's translation to ONNX from changing what an op means."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -9,6 +8,7 @@ import torch
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from tenon.dialects.errors import UnsupportedError
+from tenon.torch.edges import AT_THE_EDGES, divide, is_steep_at_zero, steep_norm
 from tenon.torch.lacking import LACKING, argmax, first_maximum
 
 _ATEN = torch.ops.aten
@@ -58,12 +58,12 @@ def _decompositions(op: str, arguments: Mapping[str, Any]) -> dict[Any, Callable
             return _own_decomposition(_ATEN.cross_entropy_loss.default)
         case "scatter_reduce", {"reduce": "mean"}:
             return {_ATEN.scatter_reduce.two: _scatter_mean}
-        case "linalg_vector_norm" | "linalg_norm", _ if _is_steep_at_zero(arguments.get("ord")) or (
+        case "linalg_vector_norm" | "linalg_norm", _ if is_steep_at_zero(arguments.get("ord")) or (
             arguments.get("keepdim") and not arguments.get("dim")
         ):
             table = _own_decomposition(_ATEN.linalg_norm.default)
             return table | {_ATEN.linalg_vector_norm.default: _vector_norm}
-        case "cdist", {"p": order} if _is_steep_at_zero(order):
+        case "cdist", {"p": order} if is_steep_at_zero(order):
             return LACKING[op] | {_ATEN.linalg_vector_norm.default: _vector_norm}
         case "squeeze", {"self": x, "dim": axes} if _unit_axes(x, axes) != _listed(axes):
             return dict.fromkeys([_ATEN.squeeze.dim, _ATEN.squeeze.dims], _squeeze)
@@ -72,10 +72,10 @@ def _decompositions(op: str, arguments: Mapping[str, Any]) -> dict[Any, Callable
             return {overload: partial(_without_addend, overload)}
         case "index_fill", {"value": torch.Tensor()}:
             return {_ATEN.index_fill.int_Tensor: _index_fill}
+        case "div", {"rounding_mode": "floor"}:
+            return {_ATEN.div.Tensor_mode: divide}
         case "logit", {"eps": float()}:
             return {_ATEN.logit.default: _logit}
-        case "sinc" | "special_sinc", _:
-            return dict.fromkeys([_ATEN.sinc.default, _ATEN.special_sinc.default], _sinc)
         case "max" | "min", {"self": x, "dim": _} if x.is_floating_point():
             return {_ATEN.max.dim: partial(_extreme, 1), _ATEN.min.dim: partial(_extreme, -1)}
         case "argmax" | "argmin", {"self": x} if x.is_floating_point():
@@ -83,7 +83,7 @@ def _decompositions(op: str, arguments: Mapping[str, Any]) -> dict[Any, Callable
         case "amax" | "amin", _ if not arguments.get("dim"):
             overload = getattr(_ATEN, op).default
             return {overload: partial(_over_all_axes, overload)}
-    return LACKING.get(op, {})
+    return LACKING.get(op) or AT_THE_EDGES.get(op, {})
 
 
 def _own_decomposition(op: Any) -> dict[Any, Callable[..., Any]]:
@@ -100,19 +100,12 @@ def _scatter_mean(
     return total / count if x.is_floating_point() else total // count
 
 
-def _is_steep_at_zero(order: object) -> bool:
-    return isinstance(order, int | float) and -math.inf < order < 1 and order != 0
-
-
 def _vector_norm(
     x: torch.Tensor, order: float = 2, axes: Any = None, keep: bool = False, **rest: Any
 ) -> Any:
     """The translation drops the axes of a norm of all, and may give zeros NaN for a gradient."""
-    if _is_steep_at_zero(order):
-        magnitudes, is_zero = x.to(rest.get("dtype") or x.dtype).abs(), x == 0
-        powers = magnitudes.masked_fill(is_zero, 1) ** order
-        terms = powers.masked_fill(is_zero, math.inf if order < 0 else 0)
-        return terms.sum(axes or list(range(x.ndim)), keep) ** (1 / order)
+    if is_steep_at_zero(order):
+        return steep_norm(x.to(rest.get("dtype") or x.dtype), order, axes, keep)
     if axes is not None or not keep:
         return NotImplemented
     return torch.linalg.vector_norm(x, order, **rest).reshape([1] * x.ndim)
@@ -141,13 +134,6 @@ def _logit(x: torch.Tensor, eps: float | None = None) -> Any:
     return (
         x if eps < 0 else torch.where(x < eps, eps, torch.where(x > 1 - eps, 1 - eps, x))
     ).logit()
-
-
-def _sinc(x: torch.Tensor) -> torch.Tensor:
-    """The translation's gradient at 0 is NaN."""
-    angle = x * torch.pi
-    away = angle.masked_fill(x == 0, 1)
-    return torch.where(x == 0, 1 - angle.square() / 6, away.sin() / away)
 
 
 def _extreme(sign: int, x: torch.Tensor, *options: Any) -> Any:

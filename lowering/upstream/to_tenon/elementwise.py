@@ -11,8 +11,9 @@ from xdsl.ir import Attribute, Operation
 
 from tenon.dialects.dtypes import BOOL, I64
 from tenon.dialects.errors import UnsupportedError
+from tenon.dialects.formulas import expm1, log1p
 from tenon.dialects.tenon.binary import ModOp
-from tenon.dialects.tenon.unary import AbsOp, CeilOp, FloorOp, IsNanOp, TanhOp
+from tenon.dialects.tenon.unary import AbsOp, CeilOp, FloorOp, IsNanOp
 from tenon.dialects.tensor import Tensor
 from tenon.lowering.upstream.converter import TO_TENON, Converter, element_dtype
 from tenon.lowering.upstream.twins import TENON_TWINS
@@ -65,20 +66,6 @@ def _rounded_away(x: Tensor) -> Tensor:
     return ((x - whole).apply(AbsOp) < 0.5).where(whole, (x < 0).where(whole - 1, whole + 1))
 
 
-def _log1p(x: Tensor) -> Tensor:
-    """Dividing by the rounded `(1 + x) - 1` cancels the error of that rounding."""
-    kept = (x + 1) - 1
-    is_exact = kept.equals(x)
-    is_lost = kept.equals(0)
-    ratio = (is_lost | is_exact).where(1, x / is_lost.where(1, kept))
-    return is_lost.where(x, (x + 1).log() * ratio)
-
-
-def _expm1(x: Tensor) -> Tensor:
-    half = x * 0.5
-    return (x < -1).where(x.exp() - 1, half.apply(TanhOp) * (x.exp() + 1))
-
-
 def _xor(x: Tensor, y: Tensor) -> Tensor:
     return (x | y) & ~(x & y)
 
@@ -93,8 +80,8 @@ _FORMULAS: dict[type[Operation], Callable[..., Tensor]] = {
     arith.MinnumfOp: lambda x, y: _is_nan(x).where(y, _is_nan(y).where(x, x.minimum(y))),
     math.RsqrtOp: lambda x: 1 / x.sqrt(),
     math.Exp2Op: lambda x: x.full_like(2) ** x,
-    math.ExpM1Op: _expm1,
-    math.Log1pOp: _log1p,
+    math.ExpM1Op: expm1,
+    math.Log1pOp: log1p,
     math.Log2Op: lambda x: x.log() / scalar_math.log(2),
     math.Log10Op: lambda x: x.log() / scalar_math.log(10),
     math.FmaOp: lambda x, y, z: x * y + z,
