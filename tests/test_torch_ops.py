@@ -79,6 +79,14 @@ FORMULAS = {
         + torch.cdist(tied(x), tied(x), p=0.5).mean() / 9
         + x.relu().norm(-2.0, keepdim=True)
     ),
+    "a query with no key": lambda x: sum(
+        F.scaled_dot_product_attention(*[x[:, None]] * 3, mask[:, None])
+        for mask in (x[..., :4] > 1, (x[..., :4] > 1).float().log())
+    ),
+    "diagonals beside infinities": lambda x: sum(
+        x.where(torch.eye(4, 6).roll(offset, 1) > 0, math.inf).diagonal(offset, 1, 2)
+        for offset in (0, 2)
+    ),
     "sinc at zero": lambda x: tied(x / 2).div(3).sinc(),
     "the first of equal maxima": lambda x: tied(x).max(1).values,
 }
@@ -109,6 +117,16 @@ def test_values_and_gradients_at_zeros_and_in_tails(function):
         for result in (compiled(x, y), function(x, y))
     )
     torch.testing.assert_close(actual, expected, atol=1e-5, rtol=1e-4)
+
+
+def test_integers_and_f16_are_not_rounded_on_the_way():
+    def function(n, x):
+        quotients = (torch.div(n, -3, rounding_mode=mode) for mode in ("floor", "trunc"))
+        return *quotients, x * 1e-8, x / 1e5
+
+    inputs = torch.tensor([2**40 + 1, -(2**40) - 1]), torch.tensor([1e4, -3e4]).half()
+    compiled = tenon.torch.compile(Formula(function), inputs, backend="trt-sim")
+    torch.testing.assert_close(compiled(*inputs), function(*inputs), atol=0, rtol=0)
 
 
 def test_python_floats_keep_their_digits_in_f64():

@@ -94,7 +94,52 @@ _quotient, _remainder = partial(_floor_division, 0), partial(_floor_division, 1)
 
 
 def divide(lhs: Tensor, rhs: Tensor | float, rounding_mode: str | None) -> Any:
-    return _quotient(lhs, rhs) if rounding_mode == "floor" else NotImplemented
+    """The translation divides integers as f32."""
+    if rounding_mode is None or torch.result_type(lhs, rhs).is_floating_point:
+        return _quotient(lhs, rhs) if rounding_mode == "floor" else NotImplemented
+    return (lhs if rounding_mode == "floor" else lhs - lhs.fmod(rhs)) // rhs
+
+
+def is_beyond_f16(x: object, number: Any) -> bool:
+    limits = torch.finfo(torch.float16)
+    is_half = isinstance(x, Tensor) and x.dtype == torch.float16 and isinstance(number, int | float)
+    return is_half and number != 0 and not limits.smallest_normal <= abs(number) <= limits.max
+
+
+def scale_in_f32(op: Any, x: Tensor, number: Any) -> Any:
+    return op(x.float(), number).half() if is_beyond_f16(x, number) else NotImplemented
+
+
+def masked_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_mask: Tensor | None = None,
+    dropout_p: float = 0,
+    is_causal: bool = False,
+    scale: float | None = None,
+    enable_gqa: bool = False,
+) -> Any:
+    """A query that the mask leaves no key gives zeros, where the translation has NaN or a mean."""
+    if attn_mask is None or is_causal:
+        return NotImplemented
+    if enable_gqa:
+        key, value = (x.repeat_interleave(query.shape[-3] // x.shape[-3], -3) for x in (key, value))
+    if attn_mask.dtype == torch.bool:
+        attn_mask = query.new_zeros(attn_mask.shape).masked_fill(~attn_mask, -math.inf)
+    is_blocked = (attn_mask == -math.inf).all(-1, keepdim=True)
+    scores = query * (query.shape[-1] ** -0.5 if scale is None else scale) @ key.mT
+    weights = (scores + attn_mask.masked_fill(is_blocked, 0).to(scores.dtype)).softmax(-1)
+    weights = torch.dropout(weights, dropout_p, train=True) if dropout_p else weights
+    return (weights @ value).masked_fill(is_blocked, 0)
+
+
+def _diagonal(x: Tensor, offset: int = 0, first: int = 0, second: int = 1) -> Tensor:
+    """The translation multiplies by a mask, so an infinity off the diagonal gives NaN."""
+    matrices = x.movedim((first, second), (-2, -1))[..., max(-offset, 0) :, max(offset, 0) :]
+    rows, columns = matrices.shape[-2:]
+    steps = torch.arange(torch.sym_min(rows, columns), device=x.device)
+    return matrices.flatten(-2).index_select(-1, steps * (columns + 1))
 
 
 def _times_log(offset: int, x: Tensor, y: Tensor) -> Tensor:
@@ -157,9 +202,12 @@ AT_THE_EDGES: dict[str, dict[Any, Callable[..., Any]]] = {
     "arctan2": {_ATEN.arctan2.default: _atan2},
     "atan2": {_ATEN.atan2.default: _atan2},
     "binary_cross_entropy": {_ATEN.binary_cross_entropy.default: _binary_cross_entropy},
+    "diag": {_ATEN.diag.default: lambda x, k=0: _diagonal(x, k) if x.ndim == 2 else NotImplemented},
+    "diagonal": {_ATEN.diagonal.default: _diagonal},
     "dist": {_ATEN.dist.default: _distance},
     "erfc": {_ATEN.erfc.default: _erfc},
     "floor_divide": {_ATEN.floor_divide.default: _quotient},
+    "linalg_diagonal": {_ATEN.diagonal.default: _diagonal},
     "logaddexp": {_ATEN.logaddexp.default: _log_add_exp},
     "logcumsumexp": {_ATEN.logcumsumexp.default: _log_cumulative_sum_exp},
     "pairwise_distance": {_ATEN.pairwise_distance.default: _pairwise_distance},
@@ -174,6 +222,7 @@ AT_THE_EDGES: dict[str, dict[Any, Callable[..., Any]]] = {
     "special_sinc": {_ATEN.special_sinc.default: _sinc},
     "special_xlog1py": {_ATEN.special_xlog1py.default: partial(_times_log, 1)},
     "special_xlogy": {_ATEN.special_xlogy.default: partial(_times_log, 0)},
+    "trace": {_ATEN.trace.default: lambda x: _diagonal(x).sum()},
     "xlogy": {_ATEN.xlogy.Tensor: partial(_times_log, 0)},
 }
 """By the name of the op that needs them."""

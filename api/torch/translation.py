@@ -8,7 +8,8 @@ import torch
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from tenon.dialects.errors import UnsupportedError
-from tenon.torch.edges import AT_THE_EDGES, divide, is_steep_at_zero, steep_norm
+from tenon.torch import edges
+from tenon.torch.edges import AT_THE_EDGES, is_steep_at_zero, steep_norm
 from tenon.torch.lacking import LACKING, argmax, first_maximum
 
 _ATEN = torch.ops.aten
@@ -72,8 +73,13 @@ def _decompositions(op: str, arguments: Mapping[str, Any]) -> dict[Any, Callable
             return {overload: partial(_without_addend, overload)}
         case "index_fill", {"value": torch.Tensor()}:
             return {_ATEN.index_fill.int_Tensor: _index_fill}
-        case "div", {"rounding_mode": "floor"}:
-            return {_ATEN.div.Tensor_mode: divide}
+        case "div", {"rounding_mode": str()}:
+            return {_ATEN.div.Tensor_mode: edges.divide}
+        case "mul" | "div", {"self": x, "other": number} if edges.is_beyond_f16(x, number):
+            overload = getattr(_ATEN, op).Tensor
+            return {overload: partial(edges.scale_in_f32, overload)}
+        case "scaled_dot_product_attention", {"attn_mask": torch.Tensor()}:
+            return {_ATEN.scaled_dot_product_attention.default: edges.masked_attention}
         case "logit", {"eps": float()}:
             return {_ATEN.logit.default: _logit}
         case "max" | "min", {"self": x, "dim": _} if x.is_floating_point():
