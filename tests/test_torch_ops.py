@@ -129,6 +129,14 @@ def test_integers_and_f16_are_not_rounded_on_the_way():
     torch.testing.assert_close(compiled(*inputs), function(*inputs), atol=0, rtol=0)
 
 
+def test_a_bare_batch_norm_in_training_is_refused():
+    def function(x):
+        return torch.batch_norm(x, None, None, torch.zeros(4), torch.ones(4), True, 0.1, 0.1, False)
+
+    with pytest.raises(tenon.TenonError, match=r"call functional\.batch_norm"):
+        tenon.torch.compile(Formula(function), torch.randn(3, 4))
+
+
 def test_python_floats_keep_their_digits_in_f64():
     def function(x):
         scaled = torch.cond(x.sum() > 0, lambda x: x * 0.3, lambda x: x * 0.7, [x])

@@ -1,4 +1,4 @@
-"""Formulas as exporters spell them, in forms whose gradients stay finite.
+"""Formulas as exporters spell them, in forms whose values and gradients stay finite.
 
 PyTorch writes `logsigmoid` and the losses on logits with `log(sigmoid(x))`, and `atan2` with
 `atan(y / x)`, and it replaces the NaN of a softmax whose row is all masked. Op by op, their

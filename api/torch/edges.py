@@ -77,37 +77,8 @@ def _log_add_exp(lhs: Tensor, rhs: Tensor) -> Tensor:
     return torch.stack(torch.broadcast_tensors(lhs, rhs)).logsumexp(0)
 
 
-def _floor_division(part: int, lhs: Tensor | float, rhs: Tensor | float) -> Any:
-    """The quotient or the remainder. The translation rounds `lhs / rhs`, and may be a step off."""
-    is_power_of_two = not torch.is_tensor(rhs) and math.frexp(rhs)[0] == 0.5
-    if is_power_of_two or not (dtype := torch.result_type(lhs, rhs)).is_floating_point:
-        return NotImplemented
-    like: Tensor = lhs if torch.is_tensor(lhs) else rhs
-    x, y = (t if torch.is_tensor(t) else like.new_full((), t, dtype=dtype) for t in (lhs, rhs))
-    rest = torch.fmod(x, y)
-    wraps = (rest != 0) & ((rest < 0) != (y < 0))
-    quotient = ((x - rest.masked_fill(y == 0, 0)) / y).round() - (wraps & (y != 0)).int()
-    return (quotient, torch.where(wraps, rest + y, rest))[part]
-
-
-_quotient, _remainder = partial(_floor_division, 0), partial(_floor_division, 1)
-
-
-def divide(lhs: Tensor, rhs: Tensor | float, rounding_mode: str | None) -> Any:
-    """The translation divides integers as f32."""
-    if rounding_mode is None or torch.result_type(lhs, rhs).is_floating_point:
-        return _quotient(lhs, rhs) if rounding_mode == "floor" else NotImplemented
-    return (lhs if rounding_mode == "floor" else lhs - lhs.fmod(rhs)) // rhs
-
-
-def is_beyond_f16(x: object, number: Any) -> bool:
-    limits = torch.finfo(torch.float16)
-    is_half = isinstance(x, Tensor) and x.dtype == torch.float16 and isinstance(number, int | float)
-    return is_half and number != 0 and not limits.smallest_normal <= abs(number) <= limits.max
-
-
-def scale_in_f32(op: Any, x: Tensor, number: Any) -> Any:
-    return op(x.float(), number).half() if is_beyond_f16(x, number) else NotImplemented
+def _log_add_exp2(lhs: Tensor, rhs: Tensor) -> Tensor:
+    return _log_add_exp(lhs * math.log(2), rhs * math.log(2)) / math.log(2)
 
 
 def masked_attention(
@@ -204,16 +175,14 @@ AT_THE_EDGES: dict[str, dict[Any, Callable[..., Any]]] = {
     "binary_cross_entropy": {_ATEN.binary_cross_entropy.default: _binary_cross_entropy},
     "diag": {_ATEN.diag.default: lambda x, k=0: _diagonal(x, k) if x.ndim == 2 else NotImplemented},
     "diagonal": {_ATEN.diagonal.default: _diagonal},
+    "diagonal_copy": {_ATEN.diagonal_copy.default: _diagonal},
     "dist": {_ATEN.dist.default: _distance},
     "erfc": {_ATEN.erfc.default: _erfc},
-    "floor_divide": {_ATEN.floor_divide.default: _quotient},
     "linalg_diagonal": {_ATEN.diagonal.default: _diagonal},
     "logaddexp": {_ATEN.logaddexp.default: _log_add_exp},
+    "logaddexp2": {_ATEN.logaddexp2.default: _log_add_exp2},
     "logcumsumexp": {_ATEN.logcumsumexp.default: _log_cumulative_sum_exp},
     "pairwise_distance": {_ATEN.pairwise_distance.default: _pairwise_distance},
-    "remainder": dict.fromkeys(
-        [_ATEN.remainder.Tensor, _ATEN.remainder.Scalar, _ATEN.remainder.Scalar_Tensor], _remainder
-    ),
     "signbit": {_ATEN.signbit.default: _has_minus_sign},
     "sinc": {_ATEN.sinc.default: _sinc},
     "special_erfc": {_ATEN.special_erfc.default: _erfc},

@@ -8,8 +8,8 @@ import torch
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from tenon.dialects.errors import UnsupportedError
-from tenon.torch import edges
-from tenon.torch.edges import AT_THE_EDGES, is_steep_at_zero, steep_norm
+from tenon.torch import rounding
+from tenon.torch.edges import AT_THE_EDGES, is_steep_at_zero, masked_attention, steep_norm
 from tenon.torch.lacking import LACKING, argmax, first_maximum
 
 _ATEN = torch.ops.aten
@@ -46,6 +46,14 @@ def _calls(exported: Any) -> Iterator[tuple[str, dict[str, Any]]]:
 def _refuse_dropped(op: str, arguments: Mapping[str, Any]) -> None:
     if op in _DROPPED and arguments.get(_DROPPED[op]):
         raise UnsupportedError(f"PyTorch cannot export {op} with {_DROPPED[op]}")
+    if (
+        "batch_norm" in op
+        and arguments.get("training")
+        and arguments.get("running_mean") is not None
+    ):
+        raise UnsupportedError(
+            f"PyTorch cannot export {op} in training; call functional.batch_norm"
+        )
     if op == "multinomial" and arguments["num_samples"] > 1 and not arguments.get("replacement"):
         raise UnsupportedError("PyTorch cannot export multinomial without replacement")
 
@@ -73,13 +81,22 @@ def _decompositions(op: str, arguments: Mapping[str, Any]) -> dict[Any, Callable
             return {overload: partial(_without_addend, overload)}
         case "index_fill", {"value": torch.Tensor()}:
             return {_ATEN.index_fill.int_Tensor: _index_fill}
+        case "floor_divide", _ if _has_floats(arguments):
+            return {_ATEN.floor_divide.default: rounding.floor_divide}
+        case "remainder", _ if _has_floats(arguments):
+            overloads = (
+                _ATEN.remainder.Tensor,
+                _ATEN.remainder.Scalar,
+                _ATEN.remainder.Scalar_Tensor,
+            )
+            return dict.fromkeys(overloads, rounding.remainder)
         case "div", {"rounding_mode": str()}:
-            return {_ATEN.div.Tensor_mode: edges.divide}
-        case "mul" | "div", {"self": x, "other": number} if edges.is_beyond_f16(x, number):
+            return {_ATEN.div.Tensor_mode: rounding.divide}
+        case "mul" | "div", {"self": x, "other": number} if rounding.is_beyond_f16(x, number):
             overload = getattr(_ATEN, op).Tensor
-            return {overload: partial(edges.scale_in_f32, overload)}
+            return {overload: partial(rounding.scale_in_f32, overload)}
         case "scaled_dot_product_attention", {"attn_mask": torch.Tensor()}:
-            return {_ATEN.scaled_dot_product_attention.default: edges.masked_attention}
+            return {_ATEN.scaled_dot_product_attention.default: masked_attention}
         case "logit", {"eps": float()}:
             return {_ATEN.logit.default: _logit}
         case "max" | "min", {"self": x, "dim": _} if x.is_floating_point():
@@ -90,6 +107,13 @@ def _decompositions(op: str, arguments: Mapping[str, Any]) -> dict[Any, Callable
             overload = getattr(_ATEN, op).default
             return {overload: partial(_over_all_axes, overload)}
     return LACKING.get(op) or AT_THE_EDGES.get(op, {})
+
+
+def _has_floats(arguments: Mapping[str, Any]) -> bool:
+    return any(
+        x.is_floating_point() if torch.is_tensor(x) else isinstance(x, float)
+        for x in arguments.values()
+    )
 
 
 def _own_decomposition(op: Any) -> dict[Any, Callable[..., Any]]:
