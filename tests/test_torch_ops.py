@@ -137,11 +137,18 @@ def test_a_bare_batch_norm_in_training_is_refused():
         tenon.torch.compile(Formula(function), torch.randn(3, 4))
 
 
-def test_python_floats_keep_their_digits_in_f64():
-    def function(x):
-        scaled = torch.cond(x.sum() > 0, lambda x: x * 0.3, lambda x: x * 0.7, [x])
-        return scaled, (x > 0.1) * x, x.clamp(min=1e-300).log(), torch.add(x, 1.1, alpha=-0.1)
-
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: ((x > 0.1) * x, x.clamp(min=1e-300).log(), torch.add(x, 1.1, alpha=-0.1)),
+        pytest.param(
+            lambda x: torch.cond(x.sum() > 0, lambda x: x * 0.3, lambda x: x * 0.7, [x]),
+            marks=pytest.mark.skipif(torch.__version__ < "2.12", reason="cannot trace torch.cond"),
+        ),
+    ],
+    ids=["plain", "in a branch"],
+)
+def test_python_floats_keep_their_digits_in_f64(function):
     x = torch.tensor([0.1 + 1e-12, 0, 2], dtype=torch.float64)
     compiled = tenon.torch.compile(Formula(function), x, backend="numpy")
     torch.testing.assert_close(compiled(x), function(x), atol=0, rtol=1e-14)
