@@ -10,6 +10,7 @@ from torch import Tensor
 
 from tenon.torch.detaching import always_stopped
 from tenon.torch.lacking import onnx_op
+from tenon.torch.rounding import at_least_f32
 
 _ATEN = torch.ops.aten
 _LEAST_LOG = -100
@@ -124,7 +125,7 @@ def _binary_cross_entropy(
     x: Tensor, target: Tensor, weight: Tensor | None = None, reduction: int = 1
 ) -> Tensor:
     """Next to 0 and 1 the logarithms give only the value, and a line gives the slope."""
-    wide = x.to(torch.promote_types(x.dtype, torch.float32))
+    wide = at_least_f32(x)
     is_certain = wide * (1 - wide) < _LEAST_VARIANCE
     chance = torch.where(is_certain, always_stopped(wide), wide)
     line = torch.where(is_certain, wide - chance, 0) * (chance - target) / _LEAST_VARIANCE
@@ -146,7 +147,7 @@ def _by_parts(near: Callable[[Tensor], Tensor], far: Callable[[Tensor], Tensor],
     """Neither formula sees the other's numbers, for which its gradient may be NaN."""
     if not x.is_floating_point():
         return NotImplemented
-    wide = x.to(torch.promote_types(x.dtype, torch.float32))
+    wide = at_least_f32(x)
     is_far = wide > _TAIL
     sides = far(wide.masked_fill(~is_far, _TAIL)), near(wide.masked_fill(is_far, 0))
     return torch.where(is_far, *sides).to(x.dtype)

@@ -8,6 +8,10 @@ import torch
 from torch import Tensor
 
 
+def at_least_f32(x: Tensor) -> Tensor:
+    return x.to(torch.promote_types(x.dtype, torch.float32))
+
+
 def _floor_division(part: int, lhs: Tensor | float, rhs: Tensor | float) -> Any:
     """The quotient or the remainder. The translation rounds `lhs / rhs`, and may be a step off."""
     is_power_of_two = not torch.is_tensor(rhs) and math.frexp(rhs)[0] == 0.5

@@ -11,6 +11,7 @@ from torch.overrides import TorchFunctionMode
 
 from tenon.dialects.errors import UnsupportedError
 from tenon.torch.detaching import DetachedCopies, stopped
+from tenon.torch.rounding import at_least_f32
 
 _DETACHING = (torch.detach, torch.Tensor.detach, torch.Tensor.data.__get__)
 _HOOK = "backward hook"
@@ -108,7 +109,7 @@ def _normalized(
     momentum: float,
     eps: float,
 ) -> torch.Tensor:
-    wide = x.to(torch.promote_types(x.dtype, torch.float32))
+    wide = at_least_f32(x)
     mean = wide.mean(axes, keepdim=True)
     variance = (wide - mean).square().mean(axes, keepdim=True)
     count = x.numel() // mean.numel()
